@@ -1,0 +1,4 @@
+//! The test-bed: seed → generator → plan → target → replies → models → finding → shrinker.
+
+pub mod plan;
+pub mod profile;

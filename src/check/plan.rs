@@ -1,0 +1,62 @@
+//! A plan is plain data: what each client does, in order.
+
+use respcheck_models::{Bytes, Client};
+
+/// Where a virtual clock stands when a plan starts, in Unix milliseconds.
+pub const EPOCH: i64 = 1_800_000_000_000;
+
+/// Steps to run against an empty target.
+pub type Plan = Vec<Step>;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Step {
+    pub client: Client,
+    pub action: Action,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Action {
+    /// Sends a request. A client that is blocked skips it.
+    Send(Request),
+    /// Moves a virtual clock by so many milliseconds, or sleeps that long on a real one.
+    Advance(i64),
+    /// Drops the connection. The client's next request opens a new one.
+    Disconnect,
+    /// Reads back everything that the model holds.
+    Audit,
+}
+
+/// Names a cursor or ID that the server chose.
+pub type Slot = u16;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Request {
+    pub argv: Vec<Bytes>,
+    /// Keeps the reply's string, or the string that its array starts with.
+    pub saves: Option<Slot>,
+    /// Replaces the argument at each position with its slot's value, if the slot has one.
+    pub uses: Vec<(usize, Slot)>,
+    /// Sends the request again and again until the cursor that it saves is 0.
+    pub repeats: bool,
+    /// Marks the reply as one independent estimate of this many distinct elements.
+    pub estimates: Option<u64>,
+}
+
+impl Request {
+    pub fn new(argv: Vec<Bytes>) -> Self {
+        Request { argv, ..Request::default() }
+    }
+}
+
+impl Step {
+    pub fn send(client: Client, argv: Vec<Bytes>) -> Self {
+        Step { client, action: Action::Send(Request::new(argv)) }
+    }
+
+    pub fn request(&self) -> Option<&Request> {
+        match &self.action {
+            Action::Send(request) => Some(request),
+            _ => None,
+        }
+    }
+}

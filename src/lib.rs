@@ -1,0 +1,14 @@
+//! Finds the shortest command sequence on which a Redis implementation is wrong.
+
+#[cfg(feature = "check")]
+mod check;
+pub mod structures;
+
+/// Private parts that the project's own tests, benches and fuzz targets reach. Not an API.
+#[doc(hidden)]
+pub mod internals {
+    #[cfg(feature = "check")]
+    pub mod check {
+        pub use crate::check::*;
+    }
+}
