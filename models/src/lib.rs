@@ -1,6 +1,7 @@
 //! Naive models of Redis's data types. They judge a server's replies and are the specification.
 
 mod family;
+pub mod glob;
 mod reply;
 
 pub use family::Family;

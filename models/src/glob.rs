@@ -1,0 +1,66 @@
+//! Glob patterns, as KEYS and MATCH take them.
+
+use std::collections::BTreeSet;
+use std::ops::RangeInclusive;
+
+enum Token {
+    /// `*`: any bytes, or none.
+    Star,
+    /// One byte that is in one of the ranges, or, if negated, in none.
+    Byte { ranges: Vec<RangeInclusive<u8>>, negated: bool },
+}
+
+/// Whether the whole text matches the pattern.
+pub fn matches(pattern: &[u8], text: &[u8]) -> bool {
+    // The lengths of the text's prefixes that the tokens so far can match.
+    let mut lengths = BTreeSet::from([0]);
+    for token in tokens(pattern) {
+        let Some(&shortest) = lengths.first() else { return false };
+        lengths = match token {
+            Token::Star => (shortest..=text.len()).collect(),
+            Token::Byte { ranges, negated } => {
+                let fits = |byte| ranges.iter().any(|range| range.contains(byte)) != negated;
+                lengths
+                    .iter()
+                    .filter(|&&at| text.get(at).is_some_and(fits))
+                    .map(|at| at + 1)
+                    .collect()
+            }
+        };
+    }
+    lengths.contains(&text.len())
+}
+
+fn tokens(mut pattern: &[u8]) -> Vec<Token> {
+    let mut tokens = Vec::new();
+    loop {
+        let (token, rest) = match pattern {
+            [] => return tokens,
+            [b'*', rest @ ..] => (Token::Star, rest),
+            [b'?', rest @ ..] => (Token::Byte { ranges: vec![0..=255], negated: false }, rest),
+            [b'[', b'^', rest @ ..] => class(rest, true),
+            [b'[', rest @ ..] => class(rest, false),
+            [b'\\', byte, rest @ ..] | [byte, rest @ ..] => {
+                (Token::Byte { ranges: vec![*byte..=*byte], negated: false }, rest)
+            }
+        };
+        tokens.push(token);
+        pattern = rest;
+    }
+}
+
+/// Reads a class up to its `]`, or to the end of the pattern if it has none.
+fn class(mut pattern: &[u8], negated: bool) -> (Token, &[u8]) {
+    let mut ranges = Vec::new();
+    loop {
+        let (range, rest) = match pattern {
+            [b']', rest @ ..] | rest @ [] => return (Token::Byte { ranges, negated }, rest),
+            [b'\\', byte, rest @ ..] => (*byte..=*byte, rest),
+            // A range may run backwards, and may end in `]`.
+            [from, b'-', to, rest @ ..] => (*from.min(to)..=*from.max(to), rest),
+            [byte, rest @ ..] => (*byte..=*byte, rest),
+        };
+        ranges.push(range);
+        pattern = rest;
+    }
+}
