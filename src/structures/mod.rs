@@ -1,5 +1,8 @@
 //! The engine's data structures. They know no commands, and each can `validate()` itself.
 
+pub mod decimal;
+pub mod listpack;
+
 /// A broken invariant: which structure, what is wrong and where.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
