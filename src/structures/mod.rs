@@ -1,6 +1,8 @@
 //! The engine's data structures. They know no commands, and each can `validate()` itself.
 
+mod buffer;
 pub mod decimal;
+pub mod intset;
 pub mod listpack;
 
 /// A broken invariant: which structure, what is wrong and where.

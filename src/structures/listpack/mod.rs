@@ -26,14 +26,13 @@
 //! assert_eq!(*pairs.iter().next_back().unwrap().text(), *b"42");
 //! ```
 
-mod buffer;
 mod entry;
 
 use std::fmt;
 use std::ops::Range;
 
+use super::buffer::{Buffer, Summary};
 use super::{Invalid, invariant};
-use buffer::{Buffer, Summary};
 use entry::payload_size;
 pub use entry::{Entry, Text};
 
@@ -127,8 +126,8 @@ impl Listpack {
     /// The place after the last entry.
     #[inline]
     pub fn end(&self) -> Cursor {
-        let Summary { len, last_tag } = self.0.summary();
-        Cursor { offset: self.size(), index: len, tag_before: last_tag }
+        let Summary { len, tag } = self.0.summary();
+        Cursor { offset: self.size(), index: len, tag_before: tag }
     }
 
     /// The place before entry `index`, or the end if there is none. Walks from the nearer end.
@@ -241,7 +240,7 @@ impl Listpack {
         let end = self.end();
         let summary = Summary {
             len: after.index + (end.index - until.index),
-            last_tag: if until == end { after.tag_before } else { end.tag_before },
+            tag: if until == end { after.tag_before } else { end.tag_before },
         };
         let bytes = self.0.splice(at.offset..until.offset, after.offset - at.offset, summary);
         if let Some(link) = bytes.get_mut(after.offset) {

@@ -1,4 +1,4 @@
-//! The listpack's memory: a byte buffer behind one thin pointer.
+//! The memory of the listpack and the intset: a byte buffer behind one thin pointer.
 //!
 //! ```text
 //! ┌────────┬─────┬───────┬───────┐
@@ -14,12 +14,12 @@ use std::ops::Range;
 use std::ptr::{self, NonNull};
 use std::slice;
 
-/// What the listpack keeps beside its bytes.
+/// What the owner keeps beside its bytes: its number of entries, and one byte of its own choice.
 #[derive(Clone, Copy)]
 #[repr(C, packed)]
 pub(super) struct Summary {
     pub len: u32,
-    pub last_tag: u8,
+    pub tag: u8,
 }
 
 #[derive(Clone, Copy)]
@@ -33,7 +33,7 @@ struct Header {
 const HEADER: usize = size_of::<Header>();
 const MAX_GAP: usize = u8::MAX as usize;
 
-static EMPTY: Header = Header { size: 0, gap: 0, summary: Summary { len: 0, last_tag: 0 } };
+static EMPTY: Header = Header { size: 0, gap: 0, summary: Summary { len: 0, tag: 0 } };
 
 /// Points at `EMPTY` if it holds no bytes, and else at its own allocation of `layout(gap + size)`
 /// in which the header and the bytes are initialized.
@@ -53,7 +53,7 @@ fn capacity(used: usize) -> usize {
 }
 
 fn layout(used: usize) -> Layout {
-    Layout::array::<u8>(capacity(used)).expect("a listpack fits the address space")
+    Layout::array::<u8>(capacity(used)).expect("a buffer fits the address space")
 }
 
 impl Buffer {
@@ -91,7 +91,7 @@ impl Buffer {
         let (old_gap, old_size) = (usize::from(self.header().gap), self.header().size as usize);
         assert!(range.start <= range.end && range.end <= old_size, "the range lies in the buffer");
         let size = u32::try_from((old_size - range.len()).saturating_add(added))
-            .expect("a listpack stays below 4 GiB");
+            .expect("a buffer stays below 4 GiB");
         if size == 0 {
             *self = Buffer::new();
             return &mut [];
