@@ -27,11 +27,20 @@ impl Number {
 #[derive(Debug, Clone, arbitrary::Arbitrary)]
 pub enum Op {
     Insert(Number),
-    InsertRun { from: Number, len: u8, stride: u8 },
+    InsertRun {
+        from: Number,
+        len: u8,
+        stride: u8,
+    },
     Remove(Number),
     RemoveRank(u8),
     /// Intersects with a run of numbers and with every nth member.
-    Intersect { from: Number, len: u8, stride: u8, nth: u8 },
+    Intersect {
+        from: Number,
+        len: u8,
+        stride: u8,
+        nth: u8,
+    },
     Rebuild,
 }
 

@@ -1,0 +1,3 @@
+//! Operations and oracles, shared with the fuzz targets.
+
+pub mod intset;
