@@ -1,7 +1,9 @@
 //! The engine's data structures. They know no commands, and each can `validate()` itself.
 
+pub mod bits;
 mod buffer;
 pub mod decimal;
+pub mod hll;
 pub mod intset;
 pub mod listpack;
 
