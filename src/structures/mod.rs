@@ -6,6 +6,7 @@ pub mod decimal;
 pub mod hll;
 pub mod intset;
 pub mod listpack;
+pub mod quicklist;
 
 /// A broken invariant: which structure, what is wrong and where.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

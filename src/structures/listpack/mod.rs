@@ -42,7 +42,7 @@ pub struct Listpack(Buffer);
 
 /// A place before an entry, or at the end. An edit leaves only the cursors up to it usable; a stale
 /// cursor gives wrong entries or a panic.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Cursor {
     offset: usize,
     index: u32,
@@ -293,6 +293,14 @@ impl Listpack {
         }
     }
 
+    /// Removes the entries in `range` that equal `unwanted`.
+    pub fn remove_equal(&mut self, range: Range<usize>, unwanted: Entry) {
+        let mut indexes = 0..;
+        self.retain(|[entry]| {
+            !(indexes.next().is_some_and(|index| range.contains(&index)) && entry == unwanted)
+        });
+    }
+
     /// Checks that every entry is in its shortest form and that both walks agree with the header.
     pub fn validate(&self) -> Result<(), Invalid> {
         let (bytes, mut at) = (self.0.bytes(), Cursor::START);
@@ -331,7 +339,7 @@ impl<'a> FromIterator<Entry<'a>> for Listpack {
 }
 
 /// A run of entries, walkable from both ends.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Iter<'a> {
     bytes: &'a [u8],
     front: Cursor,
