@@ -163,3 +163,81 @@ fn mean(range: Range, term: impl Fn(f64, f64) -> f64) -> f64 {
 fn sum(errors: &Errors, term: impl Fn(f64) -> f64) -> f64 {
     errors.iter().map(|(&error, &trials)| term(error as f64) * trials as f64).sum()
 }
+
+#[cfg(test)]
+mod tests {
+    use rand::{Rng, SeedableRng};
+    use rand_chacha::ChaCha8Rng;
+
+    use super::*;
+    use crate::structures::hll::{self, Hll};
+
+    /// Estimates a fresh set with so many registers, each stored several times over in a full sketch.
+    fn estimate(rng: &mut ChaCha8Rng, cardinality: u64, registers: usize) -> f64 {
+        let mut sketch = Hll::new();
+        for _ in 0..cardinality {
+            let hash = rng.next_u64();
+            let rank = (hash >> 14 | 1 << 50).trailing_zeros() as u8 + 1;
+            for index in (hash as usize % registers..hll::REGISTERS).step_by(registers) {
+                sketch.raise(index, rank, 0).unwrap();
+            }
+        }
+        (sketch.estimate().unwrap() * registers as u64) as f64 / REGISTERS
+    }
+
+    fn trials(plan: &[(u64, usize)], registers: usize, distort: impl Fn(f64) -> f64) -> Accuracy {
+        let mut rng = ChaCha8Rng::seed_from_u64(1);
+        let mut accuracy = Accuracy::default();
+        for &(cardinality, trials) in plan {
+            for _ in 0..trials {
+                let estimate = distort(estimate(&mut rng, cardinality, registers));
+                accuracy.record(cardinality, estimate.round() as i64);
+            }
+        }
+        accuracy
+    }
+
+    #[test]
+    fn a_right_sketch_passes() {
+        let plan = [(1, 50), (10, 50), (100, 300), (1000, 300), (30_000, 10)];
+        let accuracy = trials(&plan, hll::REGISTERS, |estimate| estimate);
+        assert_eq!(accuracy.failure(), None);
+        let row = &accuracy.rows()[3];
+        assert_eq!((row.cardinality, row.trials), (1000, 300));
+        assert!((0.005..0.0062).contains(&row.rms) && row.bias.abs() < 0.001, "{row:?}");
+    }
+
+    #[test]
+    fn a_bias_of_one_percent_is_caught_in_sixty_trials() {
+        for factor in [0.99, 1.01] {
+            let accuracy =
+                trials(&[(10, 60), (1000, 60)], hll::REGISTERS, |estimate| estimate * factor);
+            let failure = accuracy.failure().unwrap();
+            assert_eq!((&*failure.kind, failure.cardinalities), (BIAS, vec![1000]));
+        }
+    }
+
+    #[test]
+    fn half_the_registers_are_caught_in_seven_hundred_trials() {
+        let accuracy = trials(&[(1000, 700)], hll::REGISTERS / 2, |estimate| estimate);
+        assert_eq!(accuracy.failure().unwrap().kind, NOISE);
+    }
+
+    #[test]
+    fn small_counts_that_are_one_too_high_are_caught() {
+        let accuracy = trials(&[(10, 300)], hll::REGISTERS, |estimate| estimate + 1.0);
+        assert_eq!(accuracy.failure().unwrap().kind, BIAS);
+    }
+
+    #[test]
+    fn merging_equals_recording_in_one_place() {
+        let [mut all, mut even, mut odd] = <[Accuracy; 3]>::default();
+        for trial in 0..40 {
+            let (cardinality, estimate) = (100 + trial % 3, 90 + trial as i64 / 2);
+            all.record(cardinality, estimate);
+            if trial % 2 == 0 { &mut even } else { &mut odd }.record(cardinality, estimate);
+        }
+        odd.merge(&even);
+        assert_eq!(odd.rows(), all.rows());
+    }
+}

@@ -1,5 +1,7 @@
 //! Each structure against a std collection, with `validate()` after every step.
 
+mod bits;
+mod hll;
 mod intset;
 mod listpack;
 mod ops;

@@ -7,13 +7,26 @@ use respcheck::structures::bits::{self, Operation};
 #[derive(Debug, Clone, arbitrary::Arbitrary)]
 pub enum Op {
     /// Appends equal bytes, so that searches have long stretches to skip.
-    Append { byte: u8, len: u8 },
-    SetField { offset: u16, width: u8, value: u64 },
-    Field { offset: u16, width: u8 },
+    Append {
+        byte: u8,
+        len: u8,
+    },
+    SetField {
+        offset: u16,
+        width: u8,
+        value: u64,
+    },
+    Field {
+        offset: u16,
+        width: u8,
+    },
     Count(u16, u16),
     Position(u16, u16, bool),
     /// Combines the string with some of its own tails.
-    Combine { operation: u8, tails: [Option<u16>; 3] },
+    Combine {
+        operation: u8,
+        tails: [Option<u16>; 3],
+    },
 }
 
 /// Decides a bit from the first source's bit, and from how many of how many others are set.
@@ -40,7 +53,8 @@ pub fn run(ops: &[Op]) {
                 bytes.extend(tail);
             }
             Op::SetField { offset, width, value } => {
-                let (offset, width) = (usize::from(offset) % (model.len() + 1), usize::from(width % 64) + 1);
+                let (offset, width) =
+                    (usize::from(offset) % (model.len() + 1), usize::from(width % 64) + 1);
                 if let Some(field) = model.get_mut(offset..offset + width) {
                     bits::set_field(&mut bytes, offset as u64, width as u32, value);
                     field.copy_from_slice(&to_bits(&value.to_be_bytes())[64 - width..]);
@@ -48,7 +62,8 @@ pub fn run(ops: &[Op]) {
                 assert!(to_bits(&bytes) == model);
             }
             Op::Field { offset, width } => {
-                let (offset, width) = (usize::from(offset) % (model.len() + 9), usize::from(width % 64) + 1);
+                let (offset, width) =
+                    (usize::from(offset) % (model.len() + 9), usize::from(width % 64) + 1);
                 let field = (offset..offset + width).map(|at| model.get(at) == Some(&true));
                 let value = field.fold(0, |value, bit| value << 1 | u64::from(bit));
                 assert_eq!(bits::field(&bytes, offset as u64, width as u32), value);
@@ -78,7 +93,11 @@ pub fn check_combine(operation: u8, sources: &[&[u8]]) {
     let bits = Vec::from_iter(sources.iter().map(|source| to_bits(source)));
     let expected = (0..bits.iter().map(Vec::len).max().unwrap()).map(|at| {
         let is_set = |source: &Vec<bool>| source.get(at) == Some(&true);
-        rule(is_set(&bits[0]), bits[1..].iter().filter(|other| is_set(other)).count(), bits.len() - 1)
+        rule(
+            is_set(&bits[0]),
+            bits[1..].iter().filter(|other| is_set(other)).count(),
+            bits.len() - 1,
+        )
     });
     assert!(expected.eq(to_bits(&bits::combine(operation, sources))), "{operation:?}");
 }

@@ -5,7 +5,12 @@ use respcheck::structures::hll::{Hll, REGISTERS, Registers};
 #[derive(Debug, Clone, arbitrary::Arbitrary)]
 pub enum Op {
     /// Raises evenly spaced registers, so that runs of every kind form, split and join.
-    Raise { first: u16, count: u8, stride: u8, rank: u8 },
+    Raise {
+        first: u16,
+        count: u8,
+        stride: u8,
+        rank: u8,
+    },
     Add(u16),
     Count,
     /// Merges in the sketch that `Swap` last put aside.

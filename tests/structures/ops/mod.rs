@@ -1,5 +1,7 @@
 //! Operations and oracles, shared with the fuzz targets.
 
+pub mod bits;
+pub mod hll;
 pub mod intset;
 pub mod listpack;
 pub mod quicklist;
