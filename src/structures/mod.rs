@@ -7,6 +7,8 @@ pub mod hll;
 pub mod intset;
 pub mod listpack;
 pub mod quicklist;
+pub mod rax;
+pub mod stream;
 
 /// A broken invariant: which structure, what is wrong and where.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

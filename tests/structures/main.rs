@@ -6,6 +6,8 @@ mod intset;
 mod listpack;
 mod ops;
 mod quicklist;
+mod rax;
+mod stream;
 
 use std::fmt::Debug;
 

@@ -5,3 +5,5 @@ pub mod hll;
 pub mod intset;
 pub mod listpack;
 pub mod quicklist;
+pub mod rax;
+pub mod stream;
