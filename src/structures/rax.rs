@@ -215,7 +215,8 @@ impl<V> Rax<V> {
             return Some(value);
         }
         if self.node(at).children.is_empty() {
-            let (parent, slot) = self.place(at).expect("another key keeps the root from being a leaf");
+            let (parent, slot) =
+                self.place(at).expect("another key keeps the root from being a leaf");
             self.node_mut(parent).children.remove(slot);
             let moved = self.release(at);
             at = if parent == moved { at } else { parent };
@@ -236,7 +237,8 @@ impl<V> Rax<V> {
             let sorted = node.children.is_sorted_by(|a, b| a.0 < b.0);
             invariant!(sorted, "rax: the children of node {at} are out of order");
             for &(byte, child) in &node.children {
-                let agrees = |node: &Node<V>| node.parent == at && node.label.first() == Some(&byte);
+                let agrees =
+                    |node: &Node<V>| node.parent == at && node.label.first() == Some(&byte);
                 let linked = self.nodes.get(child as usize).is_some_and(agrees);
                 invariant!(linked, "rax: node {at} and its child {child} disagree");
             }

@@ -43,7 +43,10 @@ pub fn run(ops: &[Op]) {
             }
             Op::Change(key) => {
                 let flip = |value: &mut u8| std::mem::replace(value, !*value);
-                assert_eq!(rax.get_mut(&key.bytes()).map(flip), map.get_mut(&key.bytes()).map(flip));
+                assert_eq!(
+                    rax.get_mut(&key.bytes()).map(flip),
+                    map.get_mut(&key.bytes()).map(flip)
+                );
             }
             Op::Seek(key) => assert_seeks_alike(&rax, &map, key.bytes()),
         }

@@ -8,11 +8,20 @@ use respcheck::structures::stream::{BlockLimits, Entry, Id, Stream};
 #[derive(Debug, Clone, Arbitrary)]
 pub enum Op {
     /// Appends one to four entries, each this far from the one before.
-    Push { times: u8, ms: Distance, seq: Distance, shape: u8, value: u8 },
+    Push {
+        times: u8,
+        ms: Distance,
+        seq: Distance,
+        shape: u8,
+        value: u8,
+    },
     Remove(Near),
     RemoveOldest(u8),
     Read(Near),
-    Limit { entries: u8, bytes: u8 },
+    Limit {
+        entries: u8,
+        bytes: u8,
+    },
 }
 
 /// A step on either side of each length of token.
