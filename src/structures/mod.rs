@@ -3,6 +3,7 @@
 pub mod bits;
 mod buffer;
 pub mod decimal;
+pub mod geohash;
 pub mod hll;
 pub mod intset;
 pub mod listpack;
