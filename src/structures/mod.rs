@@ -9,7 +9,9 @@ pub mod intset;
 pub mod listpack;
 pub mod quicklist;
 pub mod rax;
+pub mod record;
 pub mod stream;
+pub mod table;
 
 /// A broken invariant: which structure, what is wrong and where.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -26,3 +28,19 @@ macro_rules! invariant {
     };
 }
 pub(crate) use invariant;
+
+/// Starts to load the cache line at this address, which need not be valid.
+#[inline]
+pub(crate) fn prefetch<T>(address: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 processor has SSE, and a prefetch never faults.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(address.cast());
+    }
+    #[cfg(target_arch = "aarch64")]
+    // SAFETY: a prefetch never faults, and changes nothing that the program can see.
+    unsafe {
+        std::arch::asm!("prfm pldl1keep, [{}]", in(reg) address, options(nostack, readonly));
+    }
+}
