@@ -10,6 +10,7 @@ pub mod listpack;
 pub mod quicklist;
 pub mod rax;
 pub mod record;
+pub mod skiplist;
 pub mod stream;
 pub mod table;
 

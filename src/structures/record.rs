@@ -157,6 +157,12 @@ impl<P> Record<P> {
         unsafe { slice::from_raw_parts(self.header.add(shape.key_at).as_ptr(), shape.key_len) }
     }
 
+    /// Where the record lies, which tells it from every other without reading it.
+    #[inline]
+    pub(super) fn address(&self) -> usize {
+        self.header.addr().get()
+    }
+
     /// The value's bytes.
     #[inline]
     pub fn value(&self) -> &[u8] {

@@ -7,6 +7,7 @@ mod listpack;
 mod ops;
 mod quicklist;
 mod rax;
+mod skiplist;
 mod stream;
 
 use std::fmt::Debug;

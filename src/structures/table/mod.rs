@@ -133,6 +133,11 @@ impl<T: Keyed, const SEGMENT: usize> Table<T, SEGMENT> {
         self.len == 0
     }
 
+    /// The table's hash function.
+    pub fn hasher(&self) -> Hasher {
+        self.hasher
+    }
+
     /// The key's hash, for the methods that take one.
     #[inline]
     pub fn hash(&self, key: &[u8]) -> u64 {

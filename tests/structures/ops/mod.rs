@@ -6,4 +6,5 @@ pub mod intset;
 pub mod listpack;
 pub mod quicklist;
 pub mod rax;
+pub mod skiplist;
 pub mod stream;
