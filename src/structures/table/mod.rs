@@ -72,6 +72,15 @@ impl Hasher {
     }
 }
 
+/// How far a prefetch goes. The second stage reads what the first has loaded.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    /// The key's home bucket.
+    Bucket,
+    /// The entry that most likely has the key.
+    Entry,
+}
+
 /// Where an entry lies. It is good until the table next gains or loses an entry.
 #[derive(Clone, Copy, Debug)]
 pub struct Slot {
@@ -154,16 +163,22 @@ impl<T: Keyed, const SEGMENT: usize> Table<T, SEGMENT> {
         self.directory[self.prefix(hash)] as usize
     }
 
-    #[inline]
-    fn home(&self, hash: u64) -> &Bucket<T> {
-        let segment = &self.segments[self.segment_of(hash)];
-        &segment.buckets[segment.home(hash)]
-    }
-
-    /// Starts to load the bucket that a lookup of this hash reads first.
+    /// Starts to load the two buckets that a lookup of this hash reads first.
     #[inline]
     pub fn prefetch_bucket(&self, hash: u64) {
-        prefetch(self.home(hash));
+        let segment = &self.segments[self.segment_of(hash)];
+        let home = segment.buckets.as_ptr().wrapping_add(segment.home(hash));
+        prefetch(home);
+        prefetch(home.wrapping_add(1));
+    }
+
+    /// Starts to load what a lookup of the key reads.
+    #[inline]
+    pub fn prefetch(&self, key: &[u8], stage: Stage) {
+        match stage {
+            Stage::Bucket => self.prefetch_bucket(self.hash(key)),
+            Stage::Entry => self.guess(self.hash(key)).into_iter().for_each(T::prefetch),
+        }
     }
 
     /// The entry that most likely has this hash, judged from its bucket alone.

@@ -1,0 +1,14 @@
+//! The commands, a file for each family.
+
+mod generic;
+mod string;
+mod transactions;
+
+use super::Command;
+
+pub const FAMILIES: &[&[Command]] = &[
+    // One family a line.
+    generic::COMMANDS,
+    string::COMMANDS,
+    transactions::COMMANDS,
+];

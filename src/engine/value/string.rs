@@ -1,0 +1,61 @@
+//! Strings. One that is set whole lies inline in its key's record; an edit moves it out.
+
+use std::ops::{Deref, DerefMut};
+
+use super::Type;
+use crate::engine::journal::Dump;
+use crate::structures::{Invalid, decimal};
+
+/// The most bytes of key and value together that Redis calls `embstr`.
+const EMBEDDED: usize = 41;
+
+pub(super) fn inline_encoding(key: &[u8], string: &[u8]) -> &'static str {
+    match decimal::parse(string) {
+        Some(_) => "int",
+        None if key.len() + string.len() <= EMBEDDED => "embstr",
+        None => "raw",
+    }
+}
+
+/// A string in an allocation of its own, where it can grow.
+#[derive(Clone, Default)]
+pub struct RawString(pub Vec<u8>);
+
+impl Deref for RawString {
+    type Target = Vec<u8>;
+
+    fn deref(&self) -> &Vec<u8> {
+        &self.0
+    }
+}
+
+impl DerefMut for RawString {
+    fn deref_mut(&mut self) -> &mut Vec<u8> {
+        &mut self.0
+    }
+}
+
+impl Type for RawString {
+    const NAME: &'static str = "string";
+
+    fn encoding(&self) -> &'static str {
+        "raw"
+    }
+
+    fn is_spent(&self) -> bool {
+        false
+    }
+
+    fn dump(&self, key: &[u8], dump: &mut Dump) {
+        dump.command([b"SET", key, self]);
+    }
+
+    fn validate(&self) -> Result<(), Invalid> {
+        crate::structures::invariant!(self.len() <= crate::resp::MAX_BULK, "string: too long");
+        Ok(())
+    }
+
+    fn from_inline(bytes: &[u8]) -> Option<Self> {
+        Some(RawString(bytes.to_vec()))
+    }
+}

@@ -1,0 +1,7 @@
+//! The server: a core that turns bytes and time into bytes, and a thin loop around it.
+
+mod core;
+mod pipeline;
+
+pub use self::core::Core;
+pub use crate::engine::ClientId;
