@@ -94,7 +94,11 @@ impl Keyword {
         let mut keyword = Keyword { bytes: [0; 23], len: 0 };
         if word.len() <= keyword.bytes.len() {
             keyword.len = word.len() as u8;
-            keyword.bytes.iter_mut().zip(word).for_each(|(to, from)| *to = from.to_ascii_uppercase());
+            keyword
+                .bytes
+                .iter_mut()
+                .zip(word)
+                .for_each(|(to, from)| *to = from.to_ascii_uppercase());
         }
         keyword
     }

@@ -53,7 +53,13 @@ pub struct Blocked {
 
 impl Engine {
     #[cold]
-    pub(super) fn block(&mut self, id: ClientId, command: &'static Command, argv: Argv, mut wait: Wait) {
+    pub(super) fn block(
+        &mut self,
+        id: ClientId,
+        command: &'static Command,
+        argv: Argv,
+        mut wait: Wait,
+    ) {
         self.tickets += 1;
         let ticket = self.tickets;
         wait.keys.iter().for_each(|key| self.keyspace.enqueue(key, ticket, id, wait.eager));
@@ -86,7 +92,8 @@ impl Engine {
             let mut from = 0;
             while let Some((ticket, id)) = self.keyspace.next_waiter(&key, from) {
                 let held = self.keyspace.item(&key).map(|item| item.type_name());
-                let blocked = self.client(id).session.blocked.as_ref().expect("a waiter is blocked");
+                let blocked =
+                    self.client(id).session.blocked.as_ref().expect("a waiter is blocked");
                 if blocked.wait.eager || held == Some(blocked.wait.type_name) {
                     self.retry(id);
                 }

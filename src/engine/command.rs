@@ -112,7 +112,8 @@ impl Command {
         let command = match argv {
             [_, name, ..] if !self.subcommands.is_empty() => {
                 let own_name = |it: &Command| &it.name.as_bytes()[self.name.len() + 1..];
-                let found = self.subcommands.iter().find(|it| own_name(it).eq_ignore_ascii_case(name));
+                let found =
+                    self.subcommands.iter().find(|it| own_name(it).eq_ignore_ascii_case(name));
                 found.ok_or_else(|| Error::unknown_subcommand(argv))?
             }
             _ => self,

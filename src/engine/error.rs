@@ -29,7 +29,9 @@ impl Error {
         let mut text = Vec::new();
         for (index, part) in template.split("{}").enumerate() {
             text.extend_from_slice(part.as_bytes());
-            text.extend(arguments.get(index).copied().unwrap_or(b"").iter().take_while(|&&it| it != 0));
+            text.extend(
+                arguments.get(index).copied().unwrap_or(b"").iter().take_while(|&&it| it != 0),
+            );
         }
         Error(text.into())
     }

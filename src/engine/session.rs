@@ -99,7 +99,8 @@ pub struct Transaction {
 
 impl Transaction {
     pub fn push(&mut self, command: &'static Command, argv: Argv) -> Result {
-        let held = self.words.bytes.len() + size_of_val(&*self.words.ends) + size_of_val(&*self.commands);
+        let held =
+            self.words.bytes.len() + size_of_val(&*self.words.ends) + size_of_val(&*self.commands);
         if held + argv.iter().map(|word| word.len()).sum::<usize>() > MAX_QUEUED {
             return Err(Error::new("ERR transaction would exceed the server's limit"));
         }

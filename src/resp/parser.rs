@@ -32,8 +32,13 @@ pub enum ProtocolError {
 pub enum Parsed {
     Incomplete,
     /// A request of so many bytes, whose arguments were appended to the caller's list.
-    Multibulk { size: usize },
-    Inline { size: usize, words: Vec<Vec<u8>> },
+    Multibulk {
+        size: usize,
+    },
+    Inline {
+        size: usize,
+        words: Vec<Vec<u8>>,
+    },
 }
 
 /// Remembers how much of an incomplete request is checked, so that one which arrives in many pieces
@@ -137,7 +142,11 @@ fn parse_inline(input: &[u8]) -> Result<Parsed, ProtocolError> {
     Ok(Parsed::Inline { size: end + 1, words })
 }
 
-fn line_end(input: &[u8], end: u8, too_long: ProtocolError) -> Result<Option<usize>, ProtocolError> {
+fn line_end(
+    input: &[u8],
+    end: u8,
+    too_long: ProtocolError,
+) -> Result<Option<usize>, ProtocolError> {
     match memchr::memchr(end, &input[..input.len().min(MAX_LINE + 1)]) {
         None if input.len() > MAX_LINE => Err(too_long),
         found => Ok(found),

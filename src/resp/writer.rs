@@ -110,7 +110,10 @@ impl<'a> Writer<'a> {
     }
 
     /// An array of bulk strings.
-    pub fn bulks(&mut self, items: impl IntoIterator<Item: AsRef<[u8]>, IntoIter: ExactSizeIterator>) {
+    pub fn bulks(
+        &mut self,
+        items: impl IntoIterator<Item: AsRef<[u8]>, IntoIter: ExactSizeIterator>,
+    ) {
         let items = items.into_iter();
         self.array(items.len());
         items.for_each(|item| self.bulk(item.as_ref()));

@@ -65,7 +65,8 @@ impl Core {
 
     /// Notes that so much of the output has been sent. Requests that waited for that now run.
     pub fn consume_output(&mut self, id: ClientId, count: usize, now: i64) {
-        let (output, connection) = (&mut self.engine.client_mut(id).output, &mut self.connections[id.0]);
+        let (output, connection) =
+            (&mut self.engine.client_mut(id).output, &mut self.connections[id.0]);
         connection.sent += count;
         drop_front(output, &mut connection.sent);
         if !connection.input.is_empty() {

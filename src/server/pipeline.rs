@@ -83,7 +83,9 @@ impl Pipeline<'_> {
     #[inline]
     fn may_run(&self) -> bool {
         let client = self.engine.client(self.id);
-        client.output.len() < OUTPUT_PAUSE && client.session.blocked.is_none() && !client.session.closing
+        client.output.len() < OUTPUT_PAUSE
+            && client.session.blocked.is_none()
+            && !client.session.closing
     }
 
     /// Sends a last error after all earlier replies.

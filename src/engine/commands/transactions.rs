@@ -55,7 +55,10 @@ fn watch(ctx: &mut Context, argv: Argv) -> Result {
         return Err(Error::new("ERR WATCH inside MULTI is not allowed"));
     }
     for &key in &argv[1..] {
-        ctx.session.watches.entry((ctx.session.db, key.into())).or_insert_with(|| ctx.db.watch(key));
+        ctx.session
+            .watches
+            .entry((ctx.session.db, key.into()))
+            .or_insert_with(|| ctx.db.watch(key));
     }
     ctx.reply.ok();
     Ok(())

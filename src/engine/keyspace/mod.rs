@@ -107,7 +107,11 @@ impl Keyspace {
             self.copy_early(hash, key);
         }
         let slot = self.table().find(hash, key)?;
-        if self.table()[slot].next_deadline() < self.now { self.expire(slot, key) } else { Some(slot) }
+        if self.table()[slot].next_deadline() < self.now {
+            self.expire(slot, key)
+        } else {
+            Some(slot)
+        }
     }
 
     /// The key's item, whatever its type.
@@ -128,7 +132,10 @@ impl Keyspace {
     }
 
     /// Several keys' items at once.
-    pub fn items<'a>(&'a mut self, keys: Argv<'a>) -> impl Iterator<Item = Option<&'a Item>> + Clone {
+    pub fn items<'a>(
+        &'a mut self,
+        keys: Argv<'a>,
+    ) -> impl Iterator<Item = Option<&'a Item>> + Clone {
         keys.iter().for_each(|key| _ = self.item(key));
         let table = self.table();
         keys.iter().map(|key| table.get(key))
@@ -154,7 +161,10 @@ impl Keyspace {
 
     /// A missing key starts empty, and is not created unless the edit changes it.
     #[inline]
-    pub fn edit_or_create<'a, T: Variant + Default>(&'a mut self, key: &'a [u8]) -> Result<Edit<'a, T>> {
+    pub fn edit_or_create<'a, T: Variant + Default>(
+        &'a mut self,
+        key: &'a [u8],
+    ) -> Result<Edit<'a, T>> {
         self.entry(key).edit_or_create(T::default)
     }
 

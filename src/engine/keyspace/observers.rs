@@ -69,7 +69,13 @@ impl Keyspace {
         })
     }
 
-    pub(in crate::engine) fn enqueue(&mut self, key: &[u8], ticket: u64, client: ClientId, eager: bool) {
+    pub(in crate::engine) fn enqueue(
+        &mut self,
+        key: &[u8],
+        ticket: u64,
+        client: ClientId,
+        eager: bool,
+    ) {
         self.db_mut().observers.change(key, |interest| {
             let new = interest.waiters.insert(ticket, client).is_none();
             interest.eager += usize::from(new && eager);
@@ -84,7 +90,11 @@ impl Keyspace {
     }
 
     /// The first waiter from this ticket on, unless the key is gone and nobody cares about that.
-    pub(in crate::engine) fn next_waiter(&mut self, key: &[u8], from: u64) -> Option<(u64, ClientId)> {
+    pub(in crate::engine) fn next_waiter(
+        &mut self,
+        key: &[u8],
+        from: u64,
+    ) -> Option<(u64, ClientId)> {
         let exists = self.item(key).is_some();
         let interest = self.db().observers.0.get(key).filter(|it| exists || it.eager > 0)?;
         interest.waiters.range(from..).next().map(|(&ticket, &client)| (ticket, client))
