@@ -33,6 +33,8 @@ impl Error {
                 arguments.get(index).copied().unwrap_or(b"").iter().take_while(|&&it| it != 0),
             );
         }
+        // Redis drops line ends at the end of a message; the writer turns the others into spaces.
+        text.truncate(text.iter().rposition(|it| !b"\r\n".contains(it)).map_or(0, |last| last + 1));
         Error(text.into())
     }
 

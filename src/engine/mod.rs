@@ -11,6 +11,7 @@ pub mod float;
 pub mod glob;
 pub mod journal;
 mod keyspace;
+mod picks;
 mod prefetch;
 mod session;
 pub mod value;

@@ -149,6 +149,11 @@ impl<'a> Writer<'a> {
         Mark(self.out.len())
     }
 
+    #[inline]
+    pub fn size_since(&self, mark: Mark) -> usize {
+        self.out.len() - mark.0
+    }
+
     /// Writes a header before everything since the mark, as in
     /// `reply.insert(mark, |header| header.array(found))`. Later marks go stale.
     #[inline]

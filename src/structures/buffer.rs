@@ -85,6 +85,13 @@ impl Buffer {
         unsafe { slice::from_raw_parts(self.body().add(gap.into()), size as usize) }
     }
 
+    /// Starts to load the first two cache lines.
+    #[inline]
+    pub fn prefetch(&self) {
+        super::prefetch(self.0.as_ptr());
+        super::prefetch(self.0.as_ptr().wrapping_byte_add(64));
+    }
+
     /// Replaces `range` with `added` zero bytes and returns all the bytes, for the caller to fill.
     #[inline]
     pub fn splice(&mut self, range: Range<usize>, added: usize, summary: Summary) -> &mut [u8] {

@@ -60,7 +60,12 @@ pub struct IntSet(Buffer);
 impl IntSet {
     /// An empty set.
     pub fn new() -> Self {
-        Self::from_sorted(&[])
+        Self::around(0)
+    }
+
+    /// An empty set that takes values near this one without being encoded afresh.
+    pub fn around(value: i64) -> Self {
+        Self::encode(&[], value, value)
     }
 
     /// The set of these values, in the narrowest width that holds them.
@@ -69,7 +74,10 @@ impl IntSet {
     /// Unless the values are strictly ascending.
     pub fn from_sorted(values: &[i64]) -> Self {
         assert!(values.is_sorted_by(|a, b| a < b), "values must be strictly ascending");
-        let (min, max) = (*values.first().unwrap_or(&0), *values.last().unwrap_or(&0));
+        Self::encode(values, *values.first().unwrap_or(&0), *values.last().unwrap_or(&0))
+    }
+
+    fn encode(values: &[i64], min: i64, max: i64) -> Self {
         let span = max.abs_diff(min);
         let width = WIDTHS.into_iter().find(|&width| span <= max_offset(width)).unwrap_or(8);
         let base = min.saturating_sub_unsigned((max_offset(width) - span) / 2);
@@ -133,10 +141,24 @@ impl IntSet {
 
     /// Removes the value and tells whether it was a member.
     pub fn remove(&mut self, value: i64) -> bool {
-        let Ok(rank) = self.search(value) else { return false };
+        self.search(value).map(|rank| self.remove_at(rank)).is_ok()
+    }
+
+    /// Removes and returns the member with this rank.
+    ///
+    /// # Panics
+    /// If there is none.
+    pub fn remove_at(&mut self, rank: usize) -> i64 {
+        let value = self.get(rank).expect("the rank is below the length");
         let at = BASE + rank * self.width();
         self.0.splice(at..at + self.width(), 0, summary(self.len() - 1, self.width()));
-        true
+        value
+    }
+
+    /// Starts to load the set into the cache.
+    #[inline]
+    pub fn prefetch(&self) {
+        self.0.prefetch();
     }
 
     /// Keeps those of the ascending `values` that are members, with the CPU's vector instructions.
@@ -210,6 +232,11 @@ impl Iterator for Iter<'_> {
         };
         self.offsets = &self.offsets[self.width..];
         Some(self.base.wrapping_add_unsigned(offset))
+    }
+
+    fn nth(&mut self, skipped: usize) -> Option<i64> {
+        self.offsets = self.offsets.get(skipped.saturating_mul(self.width)..).unwrap_or_default();
+        self.next()
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {

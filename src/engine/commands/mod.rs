@@ -1,6 +1,7 @@
 //! The commands, a file for each family.
 
 mod generic;
+mod set;
 mod string;
 mod transactions;
 
@@ -9,6 +10,7 @@ use super::Command;
 pub const FAMILIES: &[&[Command]] = &[
     // One family a line.
     generic::COMMANDS,
+    set::COMMANDS,
     string::COMMANDS,
     transactions::COMMANDS,
 ];

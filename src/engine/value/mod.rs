@@ -1,6 +1,7 @@
 //! The types that a key can hold, each with its encodings.
 
 mod item;
+pub mod set;
 pub mod string;
 
 pub use item::Item;
@@ -116,6 +117,7 @@ macro_rules! values {
 }
 
 values! {
+    Set(set::Set),
     String(string::RawString),
 }
 

@@ -123,6 +123,12 @@ impl Listpack {
         self.size().saturating_add(bytes) <= 1 << 30
     }
 
+    /// Starts to load the listpack into the cache.
+    #[inline]
+    pub fn prefetch(&self) {
+        self.0.prefetch();
+    }
+
     /// The place after the last entry.
     #[inline]
     pub fn end(&self) -> Cursor {

@@ -63,8 +63,9 @@ pub fn run(ops: &[Op]) {
             Op::RemoveRank(rank) => {
                 let member = model.iter().nth(rank.into()).copied();
                 assert_eq!(set.get(rank.into()), member);
+                assert_eq!(set.iter().nth(rank.into()), member);
                 if let Some(member) = member {
-                    assert_eq!(set.remove(member), model.remove(&member));
+                    assert_eq!(Some(set.remove_at(rank.into())), model.take(&member));
                 }
             }
             Op::Intersect { from, len, stride, nth } => {
