@@ -1,7 +1,9 @@
 //! The commands, a file for each family.
 
+mod bitmap;
 mod generic;
 mod set;
+mod hyperloglog;
 mod string;
 mod transactions;
 
@@ -9,8 +11,10 @@ use super::Command;
 
 pub const FAMILIES: &[&[Command]] = &[
     // One family a line.
+    bitmap::COMMANDS,
     generic::COMMANDS,
     set::COMMANDS,
+    hyperloglog::COMMANDS,
     string::COMMANDS,
     transactions::COMMANDS,
 ];

@@ -14,6 +14,11 @@ pub struct LongDouble(X87);
 impl LongDouble {
     pub const ZERO: LongDouble = LongDouble(X87::ZERO);
 
+    /// The largest finite value.
+    pub fn largest() -> LongDouble {
+        LongDouble(X87::largest())
+    }
+
     /// Takes the infinities, but neither NaN nor what overflows or underflows.
     pub fn parse(text: &[u8]) -> Option<LongDouble> {
         let digits = unsigned(text);
@@ -48,6 +53,14 @@ impl LongDouble {
             text.remove(0);
         }
         text
+    }
+}
+
+impl std::ops::Neg for LongDouble {
+    type Output = LongDouble;
+
+    fn neg(self) -> LongDouble {
+        LongDouble(-self.0)
     }
 }
 

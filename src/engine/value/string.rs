@@ -21,6 +21,31 @@ pub(super) fn inline_encoding(key: &[u8], string: &[u8]) -> &'static str {
 #[derive(Clone, Default)]
 pub struct RawString(pub Vec<u8>);
 
+impl RawString {
+    /// Makes room for `len` bytes in all. Slack comes only with small steps, and is an eighth.
+    #[inline]
+    pub fn make_room(&mut self, len: usize) {
+        if len > self.capacity() {
+            let capacity = len.max(self.capacity() + self.capacity() / 8);
+            self.0.reserve_exact(capacity - self.0.len());
+        }
+    }
+
+    /// Pads with zeros to at least `len` bytes, and says whether that was needed.
+    #[inline]
+    pub fn pad_to(&mut self, len: usize) -> bool {
+        let grows = len > self.len();
+        if self.is_empty() {
+            // Zeroed pages from the system cost nothing until they are touched.
+            self.0 = vec![0; len];
+        } else if grows {
+            self.make_room(len);
+            self.resize(len, 0);
+        }
+        grows
+    }
+}
+
 impl Deref for RawString {
     type Target = Vec<u8>;
 

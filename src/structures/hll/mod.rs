@@ -49,6 +49,9 @@ use super::Invalid;
 /// How many registers a sketch has.
 pub const REGISTERS: usize = 1 << 14;
 
+/// The length in bytes up to which Redis keeps a string sparse by default.
+pub const DEFAULT_SPARSE_LIMIT: usize = 3000;
+
 const HEADER: usize = 16;
 const ENCODING: usize = 4;
 const DENSE: u8 = 0;
