@@ -1,6 +1,8 @@
 //! Laws and round trips, on seeded random inputs.
 
 mod geohash;
+mod glob;
+mod set_algebra;
 
 use quickcheck::{Gen, QuickCheck, Testable};
 
