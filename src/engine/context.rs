@@ -6,6 +6,7 @@ use super::blocking::Wait;
 use super::session::{Peers, Session};
 use super::{Argv, Command, Config, Error, Keyspace, Result, Status, float};
 use crate::resp::{Mark, Writer};
+use crate::structures::listpack::Entry;
 
 /// The fields can be borrowed apart: `ctx.reply.bulk_or_null(ctx.db.string(key)?)`.
 pub struct Context<'a> {
@@ -102,5 +103,14 @@ impl Writer<'_> {
     #[inline]
     pub fn double(&mut self, value: f64) {
         self.double_text(&float::Text::new(value));
+    }
+
+    /// A listpack's entry as a bulk string.
+    #[inline]
+    pub fn entry(&mut self, entry: Entry) {
+        match entry {
+            Entry::Int(int) => self.bulk_integer(int),
+            Entry::Bytes(bytes) => self.bulk(bytes),
+        }
     }
 }

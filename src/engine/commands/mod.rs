@@ -2,8 +2,10 @@
 
 mod bitmap;
 mod generic;
-mod set;
+mod hash;
 mod hyperloglog;
+mod list;
+mod set;
 mod string;
 mod transactions;
 
@@ -13,6 +15,8 @@ pub const FAMILIES: &[&[Command]] = &[
     // One family a line.
     bitmap::COMMANDS,
     generic::COMMANDS,
+    hash::COMMANDS,
+    list::COMMANDS,
     set::COMMANDS,
     hyperloglog::COMMANDS,
     string::COMMANDS,

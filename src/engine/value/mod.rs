@@ -1,6 +1,8 @@
 //! The types that a key can hold, each with its encodings.
 
+pub mod hash;
 mod item;
+pub mod list;
 pub mod set;
 pub mod string;
 
@@ -117,6 +119,8 @@ macro_rules! values {
 }
 
 values! {
+    Hash(hash::Hash),
+    List(list::List),
     Set(set::Set),
     String(string::RawString),
 }
