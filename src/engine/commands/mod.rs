@@ -5,6 +5,7 @@ mod generic;
 mod hash;
 mod hyperloglog;
 mod list;
+mod hyperloglog;
 mod set;
 mod string;
 mod transactions;

@@ -1,0 +1,5 @@
+//! Commands of the hash family.
+
+use super::prelude::*;
+
+pub const COMMANDS: &[Command] = &[];

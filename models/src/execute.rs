@@ -1,0 +1,143 @@
+//! Takes a request to its outcome: finds the command, queues it or runs it.
+
+use crate::args::Args;
+use crate::call::{Call, Occasion};
+use crate::error::{Outcome, Result, Stop, code, quoting, until_nul, wrong_arity};
+use crate::expect::Expect;
+use crate::state::State;
+use crate::time::Now;
+use crate::value::request;
+use crate::{Bytes, Client, Command, Dialect, Family, Reply, Rules, command};
+
+/// One request, with all that bears on it but the state.
+#[derive(Clone, Copy)]
+pub struct Request<'a> {
+    pub rules: &'a Rules,
+    pub client: Client,
+    pub argv: &'a [Bytes],
+    pub now: Now,
+    pub reply: Option<&'a Reply>,
+    pub occasion: Occasion<'a>,
+}
+
+/// The commands that act at once inside a transaction.
+const NEVER_QUEUED: [&str; 6] = ["multi", "exec", "discard", "watch", "quit", "reset"];
+
+/// A command that makes a key of each type.
+const STAND_INS: [&str; 6] =
+    ["SET {} 1", "RPUSH {} 1", "HSET {} 1 1", "SADD {} 1", "ZADD {} 1 1", "XADD {} 1 1 1"];
+
+impl Request<'_> {
+    pub fn execute(self, state: &mut State) -> Outcome {
+        state.expire(self.now)?;
+        let found = self.find_command();
+        let session = state.sessions.entry(self.client).or_default();
+        let Some(transaction) = &mut session.transaction else { return self.run(found?, state) };
+        match found {
+            Ok(command) if NEVER_QUEUED.contains(&command.name) => self.run(command, state),
+            Ok(_) => {
+                transaction.queue.push(self.argv.to_vec());
+                Ok(Expect::Status("QUEUED"))
+            }
+            Err(error) => {
+                transaction.aborted = true;
+                Err(error)
+            }
+        }
+    }
+
+    /// What the request would come to, leaving the state as it is.
+    pub fn try_out(self, state: &State) -> Outcome {
+        let keys = self.find_command()?.keys_in(self.argv);
+        self.execute(&mut state.excerpt(self.client, keys))
+    }
+
+    fn find_command(self) -> Result<&'static Command> {
+        let fits = |arity: i32| match arity.unsigned_abs() as usize {
+            least if arity < 0 => self.argv.len() >= least,
+            exactly => self.argv.len() == exactly,
+        };
+        let command = self
+            .argv
+            .first()
+            .and_then(|name| command(name))
+            .ok_or_else(|| unknown_command(self.argv))?;
+        if let (Some(word), [_, ..]) = (self.argv.get(1), command.subcommands) {
+            let known = command
+                .subcommands
+                .iter()
+                .find(|(name, _)| word.eq_ignore_ascii_case(name.as_bytes()));
+            let Some((name, arity)) = known else {
+                let help = command.name.to_uppercase();
+                return Err(quoting(
+                    "ERR unknown subcommand '{}'. Try {} HELP.",
+                    &[cut(word, 128), help.as_bytes()],
+                ));
+            };
+            if !fits(*arity) {
+                return Err(wrong_arity(&format!("{}|{name}", command.name)));
+            }
+        }
+        if fits(command.arity) { Ok(command) } else { Err(wrong_arity(command.name)) }
+    }
+
+    fn run(self, command: &'static Command, state: &mut State) -> Outcome {
+        let Request { rules, client, argv, now, reply, occasion } = self;
+        let mut call =
+            Call { state, rules, client, now, command, argv, occasion, reply, written: Vec::new() };
+        let outcome = (command.run)(&mut call, &mut Args::new(&argv[1..]));
+        for place in call.written {
+            state.settle(&place);
+        }
+        match (&outcome, reply) {
+            (Err(Stop::Error(text)), Some(Reply::Error(got)))
+                if rules.dialect != Dialect::REFERENCE
+                    && code(text) != code(got)
+                    && self.also_deserves(code(got), command, state) =>
+            {
+                Err(Stop::Error(got.clone()))
+            }
+            _ => outcome,
+        }
+    }
+
+    /// Whether a request that fails has a second fault, with this code. Dialects may report either.
+    fn also_deserves(self, other: &[u8], command: &Command, state: &State) -> bool {
+        let database = &state.databases[state.database_of(self.client)];
+        let keys: Vec<&Bytes> = command.keys_in(self.argv).collect();
+        if other == b"WRONGTYPE" {
+            let mut held = keys.iter().filter_map(|&key| database.get(key));
+            return held.any(|entry| Some(entry.value.type_name()) != command.value_type());
+        }
+        if other == b"NOGROUP" {
+            return command.family == Family::Stream;
+        }
+        // A fault in the arguments shows once the keys are of the right type, or missing.
+        let unaided = Request { reply: None, occasion: Occasion::InExec, ..self };
+        STAND_INS.map(Some).into_iter().chain([None]).any(|stand_in| {
+            let mut state = state.excerpt(self.client, [].into_iter());
+            for argv in keys.iter().filter_map(|key| Some(request(stand_in?, key))) {
+                let _ = Request { argv: &argv, ..unaided }.execute(&mut state);
+            }
+            matches!(unaided.execute(&mut state), Err(Stop::Error(text)) if code(&text) == other)
+        })
+    }
+}
+
+fn unknown_command(argv: &[Bytes]) -> Stop {
+    let name = argv.first().map_or(&[][..], |name| cut(name, 128));
+    if argv.len() < 2 {
+        return quoting("ERR unknown command '{}'", &[name]);
+    }
+    let mut listed = Bytes::new();
+    for arg in &argv[1..] {
+        if listed.len() < 128 {
+            listed.extend([b"'", cut(until_nul(arg), 128 - listed.len()), b"' "].concat());
+        }
+    }
+    quoting("ERR unknown command '{}', with args beginning with: {}", &[name, &listed])
+}
+
+fn cut(text: &[u8], length: usize) -> &[u8] {
+    &text[..text.len().min(length)]
+}

@@ -1,0 +1,304 @@
+//! Compares a reply with an expectation. Only this file knows how RESP2 and RESP3 differ.
+
+use std::collections::BTreeMap;
+
+use super::{Expect, Order, Shape};
+use crate::error::code;
+use crate::{Bytes, Dialect, Mismatch, Quirk, Reply, Rules};
+
+#[derive(Clone, Copy)]
+pub struct Matcher<'a> {
+    pub(super) resp3: bool,
+    pub(super) rules: &'a Rules,
+    /// One more quirk to overlook, to see whether it explains a mismatch.
+    trying: Option<Quirk>,
+}
+
+/// The innermost place where a reply is wrong.
+struct Difference {
+    kind: String,
+    queued: Option<Vec<Bytes>>,
+}
+
+type Match = Result<(), Difference>;
+
+fn differ<T>(kind: impl Into<String>) -> Result<T, Difference> {
+    Err(Difference { kind: kind.into(), queued: None })
+}
+
+fn require(holds: bool, kind: &str) -> Match {
+    if holds { Ok(()) } else { differ(kind) }
+}
+
+/// One item of a collection, however it was laid out.
+#[derive(Clone, Copy)]
+enum Item<'a> {
+    Single(&'a Reply),
+    Pair(&'a Reply, &'a Reply),
+}
+
+impl<'a> Matcher<'a> {
+    pub fn new(rules: &'a Rules, resp3: bool) -> Self {
+        Matcher { resp3, rules, trying: None }
+    }
+
+    pub fn accepts(self, expect: &Expect, reply: &Reply) -> bool {
+        self.compare(expect, reply).is_ok()
+    }
+
+    pub fn mismatch(self, expect: &Expect, reply: &Reply) -> Option<Mismatch> {
+        let Difference { kind, queued } = self.compare(expect, reply).err()?;
+        let explains =
+            |&quirk: &Quirk| Matcher { trying: Some(quirk), ..self }.accepts(expect, reply);
+        let quirk = Quirk::ALL.into_iter().find(explains);
+        Some(Mismatch { expected: self.show(expect), kind, quirk, queued })
+    }
+
+    fn overlooks(self, quirk: Quirk) -> bool {
+        self.trying == Some(quirk) || self.rules.overlooked.contains(&quirk)
+    }
+
+    fn compare(self, expect: &Expect, reply: &Reply) -> Match {
+        let bulk = match reply {
+            Reply::Bulk(text) => Some(text),
+            Reply::Simple(text) if self.overlooks(Quirk::SimpleForBulk) => Some(text),
+            _ => None,
+        };
+        match (expect, reply, bulk) {
+            (Expect::Bulk(text), _, Some(got)) => require(text == got, "wrong string"),
+            (Expect::AnyBulk, _, Some(_)) => Ok(()),
+            (Expect::Integer(value), Reply::Integer(got), _) => {
+                require(value == got, "wrong integer")
+            }
+            (Expect::Between(low, high), Reply::Integer(got), _) => {
+                require(low <= got && got <= high, "wrong integer")
+            }
+            (Expect::Status(text), Reply::Simple(got), _) => {
+                require(text.as_bytes() == got, "wrong status")
+            }
+            (Expect::Status(text), Reply::Bulk(got), _) if self.overlooks(Quirk::BulkForSimple) => {
+                require(text.as_bytes() == got, "wrong status")
+            }
+            (Expect::Error(text), Reply::Error(got), _) => self.compare_errors(text, got),
+            (Expect::Decimal(text), _, Some(got)) => self.compare_decimals(text, got),
+            (&Expect::Double(value, within), Reply::Double(got), _) if self.resp3 => {
+                self.compare_doubles(value, within, got)
+            }
+            (&Expect::Double(value, within), _, Some(got)) if !self.resp3 => {
+                self.compare_doubles(value, within, got)
+            }
+            (&Expect::BulkDouble(value, within), _, Some(got)) => {
+                self.compare_doubles(value, within, got)
+            }
+            (Expect::Null | Expect::NullArray, Reply::Null, _) if self.resp3 => Ok(()),
+            (Expect::Null, Reply::NullBulk, _) | (Expect::NullArray, Reply::NullArray, _)
+                if !self.resp3 =>
+            {
+                Ok(())
+            }
+            (Expect::Many(shape, order, items), ..) if self.is_container(*shape, reply) => {
+                let got = self.unpack(*shape, reply)?;
+                match order {
+                    Order::Fixed => self.compare_in_order(*shape, items, &got),
+                    _ => self.compare_in_any_order(*order, items, &got),
+                }
+            }
+            (Expect::AnyOf(choices), ..) => self.compare_choices(choices, reply),
+            (Expect::Anything, ..) if !reply.is_error() => Ok(()),
+            (Expect::Queued(argv, expect), ..) => self
+                .compare(expect, reply)
+                .map_err(|difference| Difference { queued: Some(argv.clone()), ..difference }),
+            (Expect::Wrong { kind, .. }, ..) => differ(*kind),
+            _ => differ(format!("{} for {}", kind_of(reply), self.kind_of(expect))),
+        }
+    }
+
+    fn compare_errors(self, text: &[u8], got: &[u8]) -> Match {
+        if code(text) == code(got) {
+            return require(
+                text == got || self.rules.dialect != Dialect::REFERENCE,
+                "wrong error text",
+            );
+        }
+        let has_no_code = !code(got).iter().all(u8::is_ascii_uppercase);
+        let has_it_later =
+            got.split(|byte| !byte.is_ascii_uppercase()).any(|word| word == code(text));
+        require(self.overlooks(Quirk::ErrorCode) && (has_no_code || has_it_later), "wrong error")
+    }
+
+    fn compare_decimals(self, text: &[u8], got: &[u8]) -> Match {
+        // A server that adds in doubles is right to about 15 digits, and prints 17 decimals.
+        let close = || (read(text) - read(got)).abs() <= 1e-14 * read(text).abs() + 1e-17;
+        require(text == got || self.overlooks(Quirk::FloatText) && close(), "wrong number")
+    }
+
+    fn compare_doubles(self, value: f64, within: f64, got: &[u8]) -> Match {
+        require(read(got) == value || (read(got) - value).abs() <= within, "wrong number")?;
+        // Every dialect prints small whole numbers and infinities the same way.
+        let settled =
+            within == 0.0 && (value.is_infinite() || value.fract() == 0.0 && value.abs() < 1e7);
+        let usual = || read(got).to_string().as_bytes() == got;
+        require(!settled || usual() || self.overlooks(Quirk::FloatText), "wrong float text")
+    }
+
+    fn compare_choices(self, choices: &[Expect], reply: &Reply) -> Match {
+        let fits = |choice: &&Expect| match (lead(choice), reply.text()) {
+            (Some(text), Some(got)) => text == got,
+            _ => true,
+        };
+        if choices.iter().filter(fits).any(|choice| self.accepts(choice, reply)) {
+            return Ok(());
+        }
+        choices.first().map_or_else(|| differ("wrong reply"), |first| self.compare(first, reply))
+    }
+
+    pub(super) fn is_map(self, shape: Shape) -> bool {
+        self.resp3 && matches!(shape, Shape::Map | Shape::Record | Shape::Keyed)
+    }
+
+    pub(super) fn is_set(self, shape: Shape) -> bool {
+        self.resp3 && shape == Shape::Set
+    }
+
+    pub(super) fn is_flat(self, shape: Shape) -> bool {
+        !self.resp3 && matches!(shape, Shape::Map | Shape::Record | Shape::Pairs)
+    }
+
+    fn is_container(self, shape: Shape, reply: &Reply) -> bool {
+        match reply {
+            Reply::Map(_) => self.is_map(shape),
+            Reply::Set(_) => self.is_set(shape),
+            Reply::Array(_) => !self.is_map(shape) && !self.is_set(shape),
+            _ => false,
+        }
+    }
+
+    fn unpack(self, shape: Shape, reply: &Reply) -> Result<Vec<Item<'_>>, Difference> {
+        if let Reply::Map(pairs) = reply {
+            return Ok(pairs.iter().map(|(key, value)| Item::Pair(key, value)).collect());
+        }
+        if !self.is_flat(shape) {
+            return Ok(reply.items().iter().map(Item::Single).collect());
+        }
+        let (pairs, rest) = reply.items().as_chunks();
+        require(rest.is_empty(), "odd number of elements")?;
+        Ok(pairs.iter().map(|[first, second]| Item::Pair(first, second)).collect())
+    }
+
+    fn compare_item(self, expect: &Expect, item: Item) -> Match {
+        match (expect, item) {
+            (_, Item::Single(reply)) => self.compare(expect, reply),
+            (Expect::Many(_, _, pair), Item::Pair(first, second)) if pair.len() == 2 => {
+                self.compare(&pair[0], first)?;
+                self.compare(&pair[1], second)
+            }
+            _ => differ("wrong element"),
+        }
+    }
+
+    fn compare_in_order(self, shape: Shape, items: &[Expect], got: &[Item]) -> Match {
+        compare_sizes(items.len(), got.len())?;
+        for (expect, &item) in items.iter().zip(got) {
+            let Err(mut difference) = self.compare_item(expect, item) else { continue };
+            if let (Shape::Record, Some(name)) = (shape, lead(expect))
+                && !difference.kind.contains(" in ")
+            {
+                difference.kind += &format!(" in {}", name.escape_ascii());
+            }
+            return Err(difference);
+        }
+        Ok(())
+    }
+
+    fn compare_in_any_order(self, order: Order, items: &[Expect], got: &[Item]) -> Match {
+        let size = match order {
+            Order::Distinct(size) | Order::Repeats(size) => size,
+            Order::Fixed | Order::Any => items.len(),
+        };
+        compare_sizes(size, got.len())?;
+        let mut unused: BTreeMap<Option<&Bytes>, Vec<&Expect>> = BTreeMap::new();
+        for expect in items {
+            unused.entry(lead(expect)).or_default().push(expect);
+        }
+        for &item in got {
+            let (Item::Single(mut first) | Item::Pair(mut first, _)) = item;
+            while let [inner, ..] = first.items() {
+                first = inner;
+            }
+            let name = first.text().filter(|&name| unused.contains_key(&Some(name)));
+            let candidates = unused.entry(name).or_default();
+            match candidates.iter().position(|expect| self.compare_item(expect, item).is_ok()) {
+                Some(_) if matches!(order, Order::Repeats(_)) => {}
+                Some(index) => drop(candidates.swap_remove(index)),
+                None => {
+                    return match candidates.first() {
+                        Some(expect) => self.compare_item(expect, item),
+                        None if name.is_some() => differ("repeated element"),
+                        None => differ("wrong element"),
+                    };
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn kind_of(self, expect: &Expect) -> &'static str {
+        match expect {
+            Expect::Status(_) => "status",
+            Expect::Error(_) => "error",
+            Expect::Integer(_) | Expect::Between(..) => "integer",
+            Expect::Double(..) if self.resp3 => "double",
+            Expect::Bulk(_) | Expect::AnyBulk | Expect::Decimal(_) => "string",
+            Expect::Double(..) | Expect::BulkDouble(..) => "string",
+            Expect::Null | Expect::NullArray if self.resp3 => "null",
+            Expect::Null => "null string",
+            Expect::NullArray => "null array",
+            Expect::Many(shape, ..) if self.is_map(*shape) => "map",
+            Expect::Many(shape, ..) if self.is_set(*shape) => "set",
+            Expect::Many(..) => "array",
+            Expect::AnyOf(_) | Expect::Anything | Expect::Queued(..) | Expect::Wrong { .. } => {
+                "success"
+            }
+        }
+    }
+}
+
+fn compare_sizes(size: usize, got: usize) -> Match {
+    require(got >= size, "missing element")?;
+    require(got <= size, "extra element")
+}
+
+/// The string that an expectation starts with, by which its like is found among many.
+fn lead(expect: &Expect) -> Option<&Bytes> {
+    match expect {
+        Expect::Bulk(text) => Some(text),
+        Expect::Many(_, Order::Fixed, items) => lead(items.first()?),
+        _ => None,
+    }
+}
+
+/// The number that a reply's text stands for, or NaN.
+fn read(text: &[u8]) -> f64 {
+    str::from_utf8(text).ok().and_then(|text| text.parse().ok()).unwrap_or(f64::NAN)
+}
+
+fn kind_of(reply: &Reply) -> &'static str {
+    match reply {
+        Reply::Simple(_) => "status",
+        Reply::Error(_) => "error",
+        Reply::Integer(_) => "integer",
+        Reply::Bulk(_) => "string",
+        Reply::Array(items) if items.is_empty() => "empty array",
+        Reply::Array(_) => "array",
+        Reply::NullBulk => "null string",
+        Reply::NullArray => "null array",
+        Reply::Null => "null",
+        Reply::Set(_) => "set",
+        Reply::Map(_) => "map",
+        Reply::Double(_) => "double",
+        Reply::Boolean(_) => "boolean",
+        Reply::BigNumber(_) => "big number",
+        Reply::Verbatim(_) => "verbatim string",
+        Reply::Push(_) => "push",
+    }
+}

@@ -1,0 +1,203 @@
+//! The model of one server, as the test-bed sees it.
+
+use crate::call::Occasion;
+use crate::error::{Outcome, Stop};
+use crate::execute::Request;
+use crate::expect::{Expect, Matcher};
+use crate::settings::Settings;
+use crate::state::State;
+use crate::value::request;
+use crate::{Bytes, Client, Now, Quirk, Reply, Rules, command};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    Right,
+    Wrong(Mismatch),
+    /// The silence is right, and the client now waits.
+    Blocked,
+    /// The model cannot tell, say because a deadline lies inside "now". The plan cannot go on.
+    Unsure,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Mismatch {
+    /// For people, in the notation of a displayed [`Reply`].
+    pub expected: String,
+    /// The innermost difference in a few words and without values, such as "integer for error".
+    pub kind: String,
+    /// The quirk that explains it, if one does.
+    pub quirk: Option<Quirk>,
+    /// In an EXEC, the queued command whose reply was wrong.
+    pub queued: Option<Vec<Bytes>>,
+}
+
+/// Follows one server from empty, and judges each of its replies.
+#[derive(Clone, Debug)]
+pub struct Model {
+    rules: Rules,
+    state: State,
+    /// The waiter that is being served, and the key that woke it.
+    woken: Option<(Client, Bytes)>,
+}
+
+impl Model {
+    pub fn new(rules: Rules) -> Model {
+        let mut settings = Settings::default();
+        for (name, value) in &rules.settings {
+            if let (Some(setting), Ok(value)) = (settings.named(name.as_bytes()), value.parse()) {
+                *setting = value;
+            }
+        }
+        Model { state: State::new(rules.databases, settings), rules, woken: None }
+    }
+
+    /// Applies a request and judges its reply. `None` is silence, which is right if it blocks.
+    pub fn judge(
+        &mut self,
+        client: Client,
+        argv: &[Bytes],
+        now: Now,
+        reply: Option<&Reply>,
+    ) -> Verdict {
+        let request =
+            Request { rules: &self.rules, client, argv, now, reply, occasion: Occasion::Sent };
+        match request.execute(&mut self.state) {
+            Err(Stop::Block(wait)) => {
+                self.state.waiters.queue.push((client, *wait));
+                reply.map_or(Verdict::Blocked, |reply| self.judge_waiter(client, now, reply))
+            }
+            outcome => self.verdict(client, outcome, reply),
+        }
+    }
+
+    pub fn would_block(&self, client: Client, argv: &[Bytes], now: Now) -> bool {
+        let request = Request {
+            rules: &self.rules,
+            client,
+            argv,
+            now,
+            reply: None,
+            occasion: Occasion::Sent,
+        };
+        argv.first().and_then(|name| command(name)).is_some_and(|command| command.blocks)
+            && !self.in_transaction(client)
+            && matches!(request.try_out(&self.state), Err(Stop::Block(_)))
+    }
+
+    pub fn is_blocked(&self, client: Client) -> bool {
+        self.state.waiters.of(client).is_some()
+    }
+
+    /// When a blocked client's wait ends, if ever.
+    pub fn timeout_of(&self, client: Client) -> Option<Now> {
+        self.state.waiters.of(client)?.deadline
+    }
+
+    /// The waiter that must be served next. Its reply goes to [`Model::judge_waiter`].
+    pub fn next_woken(&mut self, now: Now) -> Option<Client> {
+        // If a deadline is in doubt, the next verdict says so.
+        let _ = self.state.expire(now);
+        while let Some(place) = self.state.waiters.ready.front() {
+            let value = self.state.databases[place.0].get(&place.1).map(|entry| &entry.value);
+            for &(client, ref wait) in self.state.waiters.on(place, value) {
+                let occasion = Occasion::Woken(&place.1);
+                let request = Request {
+                    rules: &self.rules,
+                    client,
+                    argv: &wait.argv,
+                    now,
+                    reply: None,
+                    occasion,
+                };
+                if !matches!(request.try_out(&self.state), Err(Stop::Block(_))) {
+                    self.woken = Some((client, place.1.clone()));
+                    return Some(client);
+                }
+            }
+            self.state.waiters.ready.pop_front();
+        }
+        None
+    }
+
+    /// Judges the reply that ends a wait: of the command if it was woken, else of a timeout.
+    pub fn judge_waiter(&mut self, client: Client, now: Now, reply: &Reply) -> Verdict {
+        let woken = self.woken.take_if(|(woken, _)| *woken == client);
+        let outcome = match (self.state.waiters.remove(client), woken) {
+            (Some(wait), Some((_, key))) => {
+                let (argv, occasion) = (&wait.argv, Occasion::Woken(&key));
+                Request { rules: &self.rules, client, argv, now, reply: Some(reply), occasion }
+                    .execute(&mut self.state)
+            }
+            (Some(wait), None)
+                if wait.deadline.is_some_and(|deadline| now.latest >= deadline.earliest) =>
+            {
+                Ok(Expect::NullArray)
+            }
+            _ => Ok(Expect::Wrong { kind: "reply for silence", expected: "no reply yet".into() }),
+        };
+        self.verdict(client, outcome, Some(reply))
+    }
+
+    fn verdict(&self, client: Client, outcome: Outcome, reply: Option<&Reply>) -> Verdict {
+        let expect = match outcome {
+            Ok(expect) => expect,
+            Err(Stop::Error(text)) => Expect::Error(text),
+            Err(Stop::Block(_) | Stop::Unsure) => return Verdict::Unsure,
+        };
+        let matcher = Matcher::new(&self.rules, self.speaks_resp3(client));
+        match reply {
+            Some(reply) => matcher.mismatch(&expect, reply).map_or(Verdict::Right, Verdict::Wrong),
+            None => {
+                let (expected, kind) = (matcher.show(&expect), "silence for reply".into());
+                Verdict::Wrong(Mismatch { expected, kind, quirk: None, queued: None })
+            }
+        }
+    }
+
+    pub fn disconnect(&mut self, client: Client) {
+        self.state.sessions.remove(&client);
+        self.state.waiters.remove(client);
+        self.state.walks.abandon(client);
+    }
+
+    pub fn in_transaction(&self, client: Client) -> bool {
+        self.state.sessions.get(&client).is_some_and(|session| session.transaction.is_some())
+    }
+
+    pub fn speaks_resp3(&self, client: Client) -> bool {
+        self.state.sessions.get(&client).is_some_and(|session| session.resp3)
+    }
+
+    pub fn database_of(&self, client: Client) -> usize {
+        self.state.database_of(client)
+    }
+
+    /// Reads, for a fresh client, that show everything held. They end in database 0.
+    pub fn audit(&self) -> Vec<Vec<Bytes>> {
+        let mut reads = Vec::new();
+        for (index, database) in self.state.databases.iter().enumerate() {
+            if index > 0 && database.is_empty() {
+                continue;
+            }
+            reads.extend((index > 0).then(|| request("SELECT {}", index.to_string().as_bytes())));
+            reads.push(request("KEYS {}", b"*"));
+            for (key, entry) in database {
+                reads.extend([request("TYPE {}", key), request("PTTL {}", key)]);
+                reads.extend(entry.value.audit(key));
+            }
+            reads.extend((index > 0).then(|| request("SELECT {}", b"0")));
+        }
+        reads
+    }
+
+    /// Words for the state of a key: "missing", or its type and then any of "ttl", "large" and more.
+    pub fn describe(&self, client: Client, key: &[u8]) -> Vec<&'static str> {
+        let Some(entry) = self.state.databases[self.database_of(client)].get(key) else {
+            return vec!["missing"];
+        };
+        let mut classes = vec![entry.value.type_name()];
+        classes.extend(entry.deadline.map(|_| "ttl"));
+        classes.extend(entry.value.classes());
+        classes
+    }
+}

@@ -1,0 +1,87 @@
+//! What a model knows about the server that it judges.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Product {
+    Redis,
+    Valkey,
+    /// Judged as the reference, but free to follow what any other dialect intends.
+    Other,
+}
+
+/// The intended behaviour of one release.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Dialect {
+    pub product: Product,
+    pub version: (u32, u32, u32),
+}
+
+impl Dialect {
+    /// The one dialect whose error texts, error precedence and encodings are judged in full.
+    pub const REFERENCE: Dialect = Dialect { product: Product::Redis, version: (8, 8, 0) };
+
+    /// Whether it behaves as Redis has since that release. Valkey parted from Redis at 7.2.
+    pub fn since(self, major: u32, minor: u32) -> bool {
+        let release = match self.product {
+            Product::Redis => self.version,
+            Product::Valkey => (7, 2, 4),
+            Product::Other => Dialect::REFERENCE.version,
+        };
+        release >= (major, minor, 0)
+    }
+}
+
+/// A difference that runs through everything, so it is reported once and then overlooked.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Quirk {
+    /// `+text` where a bulk string belongs.
+    SimpleForBulk,
+    /// A bulk string where `+OK` and the like belong.
+    BulkForSimple,
+    /// The right number, written another way: `1.0` for `1`.
+    FloatText,
+    /// An error whose code is absent, or is not its first word: `ERR WRONGTYPE …`.
+    ErrorCode,
+}
+
+impl Quirk {
+    pub const ALL: [Quirk; 4] =
+        [Quirk::SimpleForBulk, Quirk::BulkForSimple, Quirk::FloatText, Quirk::ErrorCode];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Quirk::SimpleForBulk => "simple string for bulk string",
+            Quirk::BulkForSimple => "bulk string for simple string",
+            Quirk::FloatText => "float text",
+            Quirk::ErrorCode => "error code",
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Rules {
+    pub dialect: Dialect,
+    pub overlooked: BTreeSet<Quirk>,
+    /// HyperLogLogs are strings in Redis's format. If not, they are opaque and judged by bounds.
+    pub redis_hll: bool,
+    /// OBJECT ENCODING is judged.
+    pub encodings: bool,
+    pub databases: usize,
+    /// The thresholds at the start, by CONFIG name, where they are not the defaults.
+    pub settings: BTreeMap<String, String>,
+}
+
+impl Rules {
+    /// Redis 8.8.0 in its default configuration.
+    pub fn reference() -> Self {
+        Rules {
+            dialect: Dialect::REFERENCE,
+            overlooked: BTreeSet::new(),
+            redis_hll: true,
+            encodings: true,
+            databases: 16,
+            settings: BTreeMap::new(),
+        }
+    }
+}
