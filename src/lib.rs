@@ -2,9 +2,15 @@
 
 #[cfg(feature = "check")]
 mod check;
+#[deny(clippy::disallowed_methods)]
 mod engine;
+#[deny(clippy::disallowed_methods)]
+mod log;
+#[deny(clippy::disallowed_methods)]
 mod resp;
+#[deny(clippy::disallowed_methods)]
 mod server;
+#[deny(clippy::disallowed_methods)]
 pub mod structures;
 
 /// Private parts that the project's own tests, benches and fuzz targets reach. Not an API.
@@ -16,6 +22,9 @@ pub mod internals {
     }
     pub mod engine {
         pub use crate::engine::*;
+    }
+    pub mod log {
+        pub use crate::log::*;
     }
     pub mod resp {
         pub use crate::resp::*;

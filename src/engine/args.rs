@@ -52,6 +52,16 @@ pub fn lax_unsigned(text: &[u8]) -> Option<u64> {
     str::from_utf8(text.trim_ascii_start()).ok()?.parse().ok()
 }
 
+/// A number of bytes, perhaps with a unit: `k`, `m` and `g` count in thousands, `kb`, `mb` and `gb` in
+/// 1024s.
+pub fn memory_size(text: &[u8]) -> Option<i64> {
+    let (digits, unit) = text.split_at(text.iter().take_while(|it| it.is_ascii_digit()).count());
+    let units = [("", 1), ("b", 1), ("k", 1_000), ("m", 1_000_000), ("g", 1_000_000_000)];
+    let mut units = units.into_iter().chain([("kb", 1 << 10), ("mb", 1 << 20), ("gb", 1 << 30)]);
+    let (_, factor) = units.find(|(name, _)| unit.eq_ignore_ascii_case(name.as_bytes()))?;
+    i64::try_from(lax_unsigned(digits)?).ok()?.checked_mul(factor)
+}
+
 /// The index of one of the databases.
 pub fn database(text: &[u8]) -> Result<usize> {
     let index = integer_between(text, i32::MIN.into(), i32::MAX.into())?;

@@ -113,9 +113,14 @@ impl Engine {
             blocked.wait.retry_at = renewed.retry_at.map(|time| time.max(self.keyspace.now + 1));
             self.park(id, blocked);
         } else {
-            self.leave_queues(id, &blocked);
-            self.woken.push_back(id);
+            self.wake(id, &blocked);
         }
+    }
+
+    fn wake(&mut self, id: ClientId, blocked: &Blocked) {
+        self.leave_queues(id, blocked);
+        self.trace(id, true);
+        self.woken.push_back(id);
     }
 
     pub(super) fn ring_alarms(&mut self) {
@@ -128,8 +133,7 @@ impl Engine {
             }
             Writer::new(&mut client.output, client.session.protocol).null_array();
             let blocked = self.unpark(id).expect("a waiter is blocked");
-            self.leave_queues(id, &blocked);
-            self.woken.push_back(id);
+            self.wake(id, &blocked);
         }
     }
 }

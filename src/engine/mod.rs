@@ -13,7 +13,9 @@ pub mod journal;
 mod keyspace;
 mod picks;
 mod prefetch;
+mod replay;
 mod session;
+mod status;
 pub mod value;
 
 use std::collections::{BTreeSet, VecDeque};
@@ -29,6 +31,7 @@ pub use error::{Error, Result};
 pub use keyspace::{DATABASES, Edit, Entry, Keyspace, Ttl};
 pub use prefetch::Request;
 pub use session::ClientId;
+pub use status::{Ran, Status};
 
 use crate::resp::Writer;
 use crate::structures::table::Hasher;
@@ -37,20 +40,10 @@ use session::{Client, Peers, Session};
 /// A request's words, borrowed from the read buffer.
 pub type Argv<'a> = &'a [&'a [u8]];
 
+/// The version of Redis whose behaviour this is.
+const REDIS_VERSION: &str = "8.8.0";
 /// How many keys a step of active expiry looks at: some tenths of a millisecond of work.
 const EXPIRY_STEP: usize = 1024;
-
-/// What the engine and the server around it tell each other.
-#[derive(Default)]
-pub struct Status {
-    pub password: Option<Vec<u8>>,
-    /// Settings that CONFIG GET shows and nothing changes.
-    pub fixed: Vec<(&'static str, String)>,
-    pub connections: u64,
-    pub commands: u64,
-    pub shutdown_requested: bool,
-    pub compaction_requested: bool,
-}
 
 pub struct Engine {
     pub keyspace: Keyspace,
@@ -130,6 +123,7 @@ impl Engine {
     #[inline]
     pub fn execute(&mut self, id: ClientId, Request { command, argv }: Request, now: i64) {
         self.keyspace.now = now;
+        self.trace(id, false);
         self.with_context(id, |ctx| ctx.dispatch(command, argv));
         if let (Some(command), true) = (command, self.wait.is_some()) {
             let wait = self.wait.take().expect("the command left a wait");
@@ -148,10 +142,17 @@ impl Engine {
         self.serve_waiters();
     }
 
-    /// When the first wait ends, and when the first key or field may be due.
-    pub fn next_alarms(&self) -> (i64, i64) {
+    /// When [`Engine::tick`] next has something to do, or `i64::MAX`.
+    pub fn next_alarm(&self) -> i64 {
         let wait = self.alarms.first().map_or(i64::MAX, |(time, ..)| *time);
-        (wait, self.keyspace.earliest_deadline().saturating_add(1))
+        wait.min(self.keyspace.next_expiry())
+    }
+
+    #[inline]
+    fn trace(&mut self, client: ClientId, woken: bool) {
+        if let Some(trace) = &mut self.status.trace {
+            trace.push(Ran { client, now: self.keyspace.now, woken });
+        }
     }
 
     #[inline]

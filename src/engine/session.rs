@@ -30,6 +30,7 @@ pub struct Session {
     pub authenticated: bool,
     /// Nothing more is run, and the connection closes once its output is sent.
     pub closing: bool,
+    pub address: String,
     pub name: String,
     pub library: String,
     pub library_version: String,

@@ -6,8 +6,8 @@ pub const MAX_OUTPUT: usize = 1 << 30;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Protocol {
     #[default]
-    Resp2,
-    Resp3,
+    Resp2 = 2,
+    Resp3 = 3,
 }
 
 /// A place in the output, at which a header can be inserted once its length is known.

@@ -1,6 +1,8 @@
 //! The commands, a file for each family.
 
 mod bitmap;
+mod admin;
+mod connection;
 mod generic;
 mod hash;
 mod hyperloglog;
@@ -15,6 +17,8 @@ use super::Command;
 pub const FAMILIES: &[&[Command]] = &[
     // One family a line.
     bitmap::COMMANDS,
+    admin::COMMANDS,
+    connection::COMMANDS,
     generic::COMMANDS,
     hash::COMMANDS,
     list::COMMANDS,

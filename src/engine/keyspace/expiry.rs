@@ -2,9 +2,11 @@
 //!
 //! There is no index of keys by deadline, which would cost every such key a pointer or two. The hash
 //! space is cut into regions of a few dozen keys, each knowing a time before which nothing in it is
-//! due. A step searches only the regions whose time has come.
+//! due. A step searches only the regions whose time has come. After a round through all of them
+//! it rests in proportion to the live keys that it had to look at, which bounds the wasted time.
 
-use std::ops::RangeInclusive;
+use std::mem;
+use std::ops::{Range, RangeInclusive};
 
 use super::{DATABASES, Keyspace};
 use crate::structures::table::Slot;
@@ -12,6 +14,8 @@ use crate::structures::table::Slot;
 const KEYS_PER_REGION: usize = 128;
 /// Looking at this many regions' times costs about as much as looking at one key.
 const REGIONS_PER_KEY: usize = 32;
+/// A round rests a millisecond for so many live keys: some twenty times what they took.
+const KEYS_PER_REST: usize = 4096;
 
 pub struct Deadlines {
     /// For each region, a lower bound of its deadlines. Their number is a power of two.
@@ -20,11 +24,14 @@ pub struct Deadlines {
     earliest: i64,
     /// The region at which the next step goes on.
     next: usize,
+    /// How many live keys this round has looked at, and the rest after the last round.
+    wasted: usize,
+    rest: Range<i64>,
 }
 
 impl Default for Deadlines {
     fn default() -> Self {
-        Deadlines { regions: vec![i64::MAX], earliest: i64::MAX, next: 0 }
+        Deadlines { regions: vec![i64::MAX], earliest: i64::MAX, next: 0, wasted: 0, rest: 0..0 }
     }
 }
 
@@ -65,7 +72,7 @@ impl Deadlines {
 
     /// Moves on to the next region that is due, and forgets its time. Ends a round at the last one.
     fn next_due(&mut self, now: i64, budget: &mut usize) -> Option<RangeInclusive<u64>> {
-        while self.earliest < now && *budget > 0 {
+        while self.earliest < now && *budget > 0 && !self.rest.contains(&now) {
             let ahead = &self.regions[self.next..];
             let skipped = ahead.iter().position(|&time| time < now);
             *budget = budget.saturating_sub(1 + skipped.unwrap_or(ahead.len()) / REGIONS_PER_KEY);
@@ -75,6 +82,7 @@ impl Deadlines {
                 return Some(self.hashes_of(self.next - 1));
             }
             self.next = 0;
+            self.rest = now..now.saturating_add((mem::take(&mut self.wasted) / KEYS_PER_REST) as i64);
             self.earliest = self.regions.iter().copied().min().unwrap_or(i64::MAX);
         }
         None
@@ -121,6 +129,7 @@ impl Keyspace {
                     names.extend_from_slice(item.key());
                     ends.push(names.len());
                 } else {
+                    db.deadlines.wasted += 1;
                     earliest = earliest.min(item.next_deadline());
                 }
             });
@@ -146,8 +155,9 @@ impl Keyspace {
         }
     }
 
-    /// Nothing is due until after this time.
-    pub(in crate::engine) fn earliest_deadline(&self) -> i64 {
-        self.databases.iter().map(|db| db.deadlines.earliest).fold(i64::MAX, i64::min)
+    /// When a step may next find something, or `i64::MAX`.
+    pub(in crate::engine) fn next_expiry(&self) -> i64 {
+        let next = |it: &Deadlines| it.earliest.saturating_add(1).max(it.rest.end);
+        self.databases.iter().map(|db| next(&db.deadlines)).fold(i64::MAX, i64::min)
     }
 }

@@ -95,6 +95,11 @@ impl Keyspace {
         &self.db().items
     }
 
+    /// How many keys there are in all databases.
+    pub fn total_keys(&self) -> usize {
+        self.databases.iter().map(|db| db.items.len()).sum()
+    }
+
     /// How many keys have a deadline.
     pub fn volatile(&self) -> usize {
         self.db().volatile

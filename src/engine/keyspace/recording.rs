@@ -93,7 +93,11 @@ impl Keyspace {
         (recording.writing, recording.dirty, recording.stated) = (false, false, false);
     }
 
-    pub fn start_recording(&mut self) {
+    pub(in crate::engine) fn record_timeless(&mut self, argv: impl IntoIterator<Item: AsRef<[u8]>>) {
+        self.recording.push_timeless(self.selected, argv);
+    }
+
+    pub(in crate::engine) fn start_recording(&mut self) {
         self.recording.effects = Some(Effects::default());
     }
 
@@ -102,7 +106,7 @@ impl Keyspace {
         self.recording.effects.as_mut().map(|effects| &mut effects.0)
     }
 
-    pub fn start_copy(&mut self) {
+    pub(in crate::engine) fn start_copy(&mut self) {
         self.recording.copy = Some(Copy::default());
     }
 
@@ -112,8 +116,8 @@ impl Keyspace {
 
     /// Dumps about so many more bytes. Returns what the copy has gained, and whether it is complete.
     pub fn copy_step(&mut self, bytes: usize) -> (Vec<u8>, bool) {
+        let keys = self.total_keys();
         let copy = self.recording.copy.as_mut().expect("a copy was started");
-        let keys: usize = self.databases.iter().map(|db| db.items.len()).sum();
         // Few keys at a time, so that large values do not overshoot the step by much.
         let stride = (1u128 << 64) / (keys as u128 / (bytes as u128 / 4096 + 1).min(32) + 1);
         let goal = copy.effects.0.len() + bytes;
