@@ -240,6 +240,18 @@ fn timeout(millis: i64, now: i64) -> Result<Option<i64>> {
     }
 }
 
+/// `numkeys key [key ...] end [COUNT count]`, as LMPOP and ZMPOP take them.
+pub fn multi_pop<E>(words: Argv<'_>, end: fn(&[u8]) -> Result<E>) -> Result<(Argv<'_>, E, usize)> {
+    let mut args = Args(words);
+    let (keys, end) = (args.counted_keys()?, end(args.word()?)?);
+    let mut count = 1;
+    if args.accept("COUNT") {
+        count = at_least(1, args.word()?, Error::new("ERR count should be greater than 0"))?;
+    }
+    args.end()?;
+    Ok((keys, end, count))
+}
+
 pub fn cursor(text: &[u8]) -> Result<u64> {
     lax_unsigned(text).ok_or(Error::new("ERR invalid cursor"))
 }

@@ -18,7 +18,9 @@ impl Threshold {
     /// Its name, and the one from the time of ziplists if it is that old.
     pub fn names(&self) -> impl Iterator<Item = String> {
         let is_old = self.name.contains("listpack") && !self.name.starts_with("set");
-        [self.name.to_owned()].into_iter().chain(is_old.then(|| self.name.replace("listpack", "ziplist")))
+        [self.name.to_owned()]
+            .into_iter()
+            .chain(is_old.then(|| self.name.replace("listpack", "ziplist")))
     }
 }
 

@@ -41,8 +41,12 @@ impl Engine {
     }
 
     fn record_config(&mut self) {
-        let setting = |it: &super::config::Threshold| [it.name.into(), (it.get)(&self.config).to_string()];
-        let argv = ["CONFIG", "SET"].map(String::from).into_iter().chain(THRESHOLDS.iter().flat_map(setting));
+        let setting =
+            |it: &super::config::Threshold| [it.name.into(), (it.get)(&self.config).to_string()];
+        let argv = ["CONFIG", "SET"]
+            .map(String::from)
+            .into_iter()
+            .chain(THRESHOLDS.iter().flat_map(setting));
         self.keyspace.record_timeless(argv);
     }
 }

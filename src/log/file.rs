@@ -2,9 +2,9 @@
 
 use std::io::{self, Write};
 
-use super::{Disk, LOG, NEW_LOG};
 use super::disk::Stream;
 use super::format::{COPIED, FRAME, Frame, HEADER, Header, VERSION};
+use super::{Disk, LOG, NEW_LOG};
 
 /// Effects up to this size are joined to their frame, to save a system call.
 const JOINED: usize = 64 << 10;

@@ -34,7 +34,12 @@ impl Folder {
     }
 
     fn open(&self, name: &str, create: bool) -> io::Result<File> {
-        OpenOptions::new().read(true).append(true).create(create).mode(0o600).open(self.path.join(name))
+        OpenOptions::new()
+            .read(true)
+            .append(true)
+            .create(create)
+            .mode(0o600)
+            .open(self.path.join(name))
     }
 
     fn file(&mut self, name: &str) -> io::Result<&File> {

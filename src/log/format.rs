@@ -71,7 +71,8 @@ impl Frame {
 
     pub fn decode(bytes: &[u8; FRAME], salt: u32, offset: u64) -> Option<Self> {
         let [length, synced] = [0, 8].map(|at| u64::from_le_bytes(field(bytes, at)));
-        let frame = Frame { length, synced, effects_checksum: u32::from_le_bytes(field(bytes, 16)) };
+        let frame =
+            Frame { length, synced, effects_checksum: u32::from_le_bytes(field(bytes, 16)) };
         // Cheap, and keeps a search through other bytes from meeting a checksum by chance.
         let plausible = length < 1 << 40 && (synced == COPIED || (1..=offset).contains(&synced));
         (plausible && frame.encode(salt, offset) == *bytes).then_some(frame)

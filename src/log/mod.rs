@@ -80,7 +80,9 @@ impl Log {
             Some(size) => {
                 let Recovered { file, effects_end } = recovery::replay(&mut *disk, size, engine)?;
                 if let (torn @ 1.., offset) = (size - file.size, file.size) {
-                    notices.push(format!("dropped a torn tail of {torn} bytes at offset {offset} of {LOG}"));
+                    notices.push(format!(
+                        "dropped a torn tail of {torn} bytes at offset {offset} of {LOG}"
+                    ));
                 }
                 // After a failed fsync, the system may show bytes that it will never write, whatever
                 // later syncs say. So a log is only ever continued from where a seal vouches for it.
@@ -91,7 +93,16 @@ impl Log {
         engine.start_recording();
         let file = file.map_or_else(|| compaction::write_anew(&mut *disk, engine), Ok)?;
         let baseline = Baseline::default();
-        Ok(Log { disk, options, file, sync_due: None, new_file: None, baseline, failed: false, notices })
+        Ok(Log {
+            disk,
+            options,
+            file,
+            sync_due: None,
+            new_file: None,
+            baseline,
+            failed: false,
+            notices,
+        })
     }
 
     /// Writes the engine's effects, syncs them if it is time, and does a step of compaction. After an

@@ -9,7 +9,10 @@ use super::{Disk, Error, LOG};
 use crate::engine::Engine;
 
 fn reader(disk: &mut dyn Disk, offset: u64, size: u64) -> impl BufRead {
-    BufReader::with_capacity((size - offset).min(256 << 10) as usize, Stream { disk, name: LOG, offset })
+    BufReader::with_capacity(
+        (size - offset).min(256 << 10) as usize,
+        Stream { disk, name: LOG, offset },
+    )
 }
 
 pub struct Recovered {

@@ -41,7 +41,11 @@ impl Core {
     }
 
     /// A server with the data that the disk holds. Its replies show only after [`Core::commit`].
-    pub fn open(seed: u64, disk: Box<dyn Disk + Send>, options: log::Options) -> Result<Core, log::Error> {
+    pub fn open(
+        seed: u64,
+        disk: Box<dyn Disk + Send>,
+        options: log::Options,
+    ) -> Result<Core, log::Error> {
         let mut core = Core::new(seed);
         core.log = Some(Log::open(disk, options, &mut core.engine)?);
         let fsync = if options.fsync == Fsync::Always { "always" } else { "everysec" };
@@ -134,7 +138,8 @@ impl Core {
 
     /// Notes that so much of the output has been sent. Requests that waited for that now run.
     pub fn consume_output(&mut self, id: ClientId, count: usize, now: i64) {
-        let (output, connection) = (&mut self.engine.client_mut(id).output, &mut self.connections[id.0]);
+        let (output, connection) =
+            (&mut self.engine.client_mut(id).output, &mut self.connections[id.0]);
         let was_paused = output.len() >= OUTPUT_PAUSE;
         connection.sent += count;
         connection.committed = connection.committed.saturating_sub(count);
@@ -171,7 +176,8 @@ impl Core {
     }
 
     fn advance(&mut self, id: ClientId, bytes: &[u8], now: i64) {
-        let Connection { parser, input, read, input_ended, active, .. } = &mut self.connections[id.0];
+        let Connection { parser, input, read, input_ended, active, .. } =
+            &mut self.connections[id.0];
         if !mem::replace(active, true) {
             self.active.push(id);
         }

@@ -108,7 +108,8 @@ impl Server {
             self.backlog |= event.token() == LISTENERS;
             let Some(Some(socket)) = self.sockets.get_mut(id.0) else { continue };
             socket.hung_up |= event.is_read_closed() || event.is_error();
-            if (event.is_readable() || socket.hung_up) && !mem::replace(&mut socket.readable, true) {
+            if (event.is_readable() || socket.hung_up) && !mem::replace(&mut socket.readable, true)
+            {
                 self.readable.push(id);
             }
             if event.is_writable() && !self.core.output(id).is_empty() {

@@ -80,7 +80,8 @@ fn auth(ctx: &mut Context, argv: Argv) -> Result {
 fn log_in(ctx: &mut Context, user: &[u8], given: &[u8]) -> Result {
     // Looks at every byte, so that the time taken does not tell how much of a guess was right.
     let matches = |password: &Vec<u8>| {
-        let difference = given.iter().zip(password.iter().cycle()).fold(0, |all, (a, b)| all | (a ^ b));
+        let difference =
+            given.iter().zip(password.iter().cycle()).fold(0, |all, (a, b)| all | (a ^ b));
         std::hint::black_box(difference) == 0 && given.len() == password.len()
     };
     if user != b"default" || !ctx.status.password.as_ref().is_none_or(matches) {
@@ -96,7 +97,9 @@ fn hello(ctx: &mut Context, argv: Argv) -> Result {
         Some(Some(2)) => Protocol::Resp2,
         Some(Some(3)) => Protocol::Resp3,
         Some(Some(_)) => return Err(Error::new("NOPROTO unsupported protocol version")),
-        Some(None) => return Err(Error::new("ERR Protocol version is not an integer or out of range")),
+        Some(None) => {
+            return Err(Error::new("ERR Protocol version is not an integer or out of range"));
+        }
     };
     let (mut credentials, mut name) = (None, None);
     let mut options = Args(argv.get(2..).unwrap_or_default());

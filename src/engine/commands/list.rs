@@ -154,20 +154,8 @@ fn blocking_pop(ctx: &mut Context, argv: Argv, end: End) -> Result {
     }
 }
 
-/// `numkeys key [key ...] LEFT|RIGHT [COUNT count]`
-fn multi_pop_arguments<'a>(words: Argv<'a>) -> Result<(Argv<'a>, End, usize)> {
-    let mut args = Args(words);
-    let (keys, end) = (args.counted_keys()?, End::parse(args.word()?)?);
-    let mut count = 1;
-    if args.accept("COUNT") {
-        count = args::at_least(1, args.word()?, Error::new("ERR count should be greater than 0"))?;
-    }
-    args.end()?;
-    Ok((keys, end, count))
-}
-
 fn lmpop(ctx: &mut Context, argv: Argv) -> Result {
-    let (keys, end, count) = multi_pop_arguments(&argv[1..])?;
+    let (keys, end, count) = args::multi_pop(&argv[1..], End::parse)?;
     if !pop_first(ctx, keys, end, Some(count))? {
         ctx.reply.null_array();
     }
@@ -175,7 +163,7 @@ fn lmpop(ctx: &mut Context, argv: Argv) -> Result {
 }
 
 fn blmpop(ctx: &mut Context, argv: Argv) -> Result {
-    let (keys, end, count) = multi_pop_arguments(&argv[2..])?;
+    let (keys, end, count) = args::multi_pop(&argv[2..], End::parse)?;
     let timeout = args::timeout_seconds(argv[1], ctx.now)?;
     if pop_first(ctx, keys, end, Some(count))? {
         return Ok(());

@@ -1,14 +1,15 @@
 //! The commands, a file for each family.
 
-mod bitmap;
 mod admin;
+mod bitmap;
 mod connection;
 mod generic;
+mod geo;
 mod hash;
 mod hyperloglog;
 mod list;
-mod hyperloglog;
 mod set;
+mod sorted_set;
 mod string;
 mod transactions;
 
@@ -22,8 +23,10 @@ pub const FAMILIES: &[&[Command]] = &[
     generic::COMMANDS,
     hash::COMMANDS,
     list::COMMANDS,
+    geo::COMMANDS,
     set::COMMANDS,
     hyperloglog::COMMANDS,
+    sorted_set::COMMANDS,
     string::COMMANDS,
     transactions::COMMANDS,
 ];

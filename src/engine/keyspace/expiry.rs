@@ -82,7 +82,8 @@ impl Deadlines {
                 return Some(self.hashes_of(self.next - 1));
             }
             self.next = 0;
-            self.rest = now..now.saturating_add((mem::take(&mut self.wasted) / KEYS_PER_REST) as i64);
+            self.rest =
+                now..now.saturating_add((mem::take(&mut self.wasted) / KEYS_PER_REST) as i64);
             self.earliest = self.regions.iter().copied().min().unwrap_or(i64::MAX);
         }
         None

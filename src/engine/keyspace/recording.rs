@@ -93,7 +93,10 @@ impl Keyspace {
         (recording.writing, recording.dirty, recording.stated) = (false, false, false);
     }
 
-    pub(in crate::engine) fn record_timeless(&mut self, argv: impl IntoIterator<Item: AsRef<[u8]>>) {
+    pub(in crate::engine) fn record_timeless(
+        &mut self,
+        argv: impl IntoIterator<Item: AsRef<[u8]>>,
+    ) {
         self.recording.push_timeless(self.selected, argv);
     }
 

@@ -4,6 +4,7 @@ pub mod hash;
 mod item;
 pub mod list;
 pub mod set;
+pub mod sorted_set;
 pub mod string;
 
 pub use item::Item;
@@ -122,6 +123,7 @@ values! {
     Hash(hash::Hash),
     List(list::List),
     Set(set::Set),
+    SortedSet(sorted_set::SortedSet),
     String(string::RawString),
 }
 

@@ -64,8 +64,9 @@ impl Scored for Alias {
     }
 }
 
+/// The member and the score in a record of [`Skiplist::table`].
 #[inline]
-fn entry(record: &Record) -> (&[u8], f64) {
+pub fn entry(record: &Record) -> (&[u8], f64) {
     (record.key(), f64::from_ne_bytes(record.value().try_into().expect("a score is eight bytes")))
 }
 
@@ -105,7 +106,7 @@ impl Skiplist {
         self.members.is_empty()
     }
 
-    /// The table of members, for prefetching lookups.
+    /// The table of members, for prefetching and random picks.
     #[inline]
     pub fn table(&self) -> &Table<Record> {
         &self.members

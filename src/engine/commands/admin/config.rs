@@ -67,7 +67,8 @@ fn parse(threshold: &Threshold, text: &[u8]) -> std::result::Result<i64, String>
     };
     let (min, max) = threshold.range.clone().into_inner();
     let fits = threshold.range.contains(&value);
-    fits.then_some(value).ok_or_else(|| format!("argument must be between {min} and {max} inclusive"))
+    fits.then_some(value)
+        .ok_or_else(|| format!("argument must be between {min} and {max} inclusive"))
 }
 
 fn failure(name: &[u8], why: &str) -> Error {

@@ -62,7 +62,8 @@ fn shutdown(ctx: &mut Context, argv: Argv) -> Result {
         queue.spoil();
         return Err(Error::new("ERR Command not allowed inside a transaction"));
     }
-    let known = |word: &&[u8]| matches!(&*Keyword::new(word), b"NOSAVE" | b"SAVE" | b"NOW" | b"FORCE");
+    let known =
+        |word: &&[u8]| matches!(&*Keyword::new(word), b"NOSAVE" | b"SAVE" | b"NOW" | b"FORCE");
     if !argv[1..].iter().all(known) {
         return Err(Error::SYNTAX);
     }
