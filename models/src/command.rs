@@ -112,7 +112,7 @@ impl Command {
     }
 
     /// The type that its family works on, as TYPE names it.
-    pub(crate) fn value_type(&self) -> Option<&'static str> {
+    pub fn value_type(&self) -> Option<&'static str> {
         match self.family {
             Family::String | Family::Bitmap | Family::HyperLogLog => Some("string"),
             Family::Hash => Some("hash"),

@@ -7,7 +7,7 @@
 
 use std::collections::BTreeMap;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 /// The most that the chance may be that [`Accuracy::failure`] blames a correct sketch.
 const FALSE_ALARM: f64 = 5e-7;
@@ -23,7 +23,7 @@ pub struct Accuracy(BTreeMap<u64, Errors>);
 type Errors = BTreeMap<i64, u64>;
 
 /// The trials at one cardinality, with errors as fractions of it.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Row {
     pub cardinality: u64,
     pub trials: u64,

@@ -1,6 +1,6 @@
 //! A plan is plain data: what each client does, in order.
 
-use respcheck_models::{Bytes, Client};
+use respcheck_models::{Bytes, Client, Command};
 
 /// Where a virtual clock stands when a plan starts, in Unix milliseconds.
 pub const EPOCH: i64 = 1_800_000_000_000;
@@ -51,6 +51,28 @@ impl Request {
 impl Step {
     pub fn send(client: Client, argv: Vec<Bytes>) -> Self {
         Step { client, action: Action::Send(Request::new(argv)) }
+    }
+
+    /// The request's words; none for a step that sends nothing.
+    pub fn argv(&self) -> &[Bytes] {
+        self.request().map_or(&[], |request| &request.argv)
+    }
+
+    pub fn command(&self) -> Option<&'static Command> {
+        respcheck_models::command(self.argv().first()?)
+    }
+
+    /// Every argument that is or might be a key.
+    pub fn keys(&self) -> Vec<&[u8]> {
+        let positions = self.command().map(|command| command.key_positions(self.argv()));
+        positions.into_iter().flatten().map(|at| &self.argv()[at][..]).collect()
+    }
+
+    pub fn request_mut(&mut self) -> Option<&mut Request> {
+        match &mut self.action {
+            Action::Send(request) => Some(request),
+            _ => None,
+        }
     }
 
     pub fn request(&self) -> Option<&Request> {

@@ -1,0 +1,101 @@
+//! The causes found so far, in the form that lets a run see past them.
+//!
+//! A match here only saves shrinking a failure again. Whether two failures are one bug is decided
+//! by their shrunk causes, and matched failures are shrunk too as time allows.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use respcheck_models::Quirk;
+
+use super::traits::WRONG_TYPE_KEY;
+use super::{Cause, EXISTING_KEY, Traits};
+
+/// How a failure shows: the command whose reply is wrong, and the symptom.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Sign {
+    pub command: String,
+    pub symptom: String,
+}
+
+#[derive(Clone, Default)]
+pub struct Known {
+    /// Differences that run through everything, and are no longer judged.
+    pub overlooked: BTreeSet<Quirk>,
+    by_command: BTreeMap<String, BTreeMap<Cause, Seen>>,
+}
+
+#[derive(Clone, Default)]
+struct Seen {
+    /// The ways in which the cause's damage has shown.
+    signs: BTreeSet<Sign>,
+    /// Requests with all of one of these sets of traits end the plan, so they are not sent.
+    fatal: BTreeSet<Traits>,
+}
+
+impl Known {
+    pub fn add(&mut self, cause: &Cause) {
+        self.overlooked.extend(cause.quirk());
+        let sign =
+            cause.shown_by.clone().map(|command| Sign { command, symptom: cause.symptom.clone() });
+        self.seen(cause).signs.extend(sign);
+    }
+
+    /// Notes another way in which a cause's damage shows.
+    pub fn add_sign(&mut self, cause: &Cause, sign: Sign) {
+        self.seen(cause).signs.insert(sign);
+    }
+
+    /// Notes that a request with these traits ran into a cause that ends the plan.
+    pub fn add_fatal(&mut self, cause: &Cause, traits: &Traits) {
+        let is_state = |name: &&String| [EXISTING_KEY, WRONG_TYPE_KEY].contains(&name.as_str());
+        let needed = cause.when.iter().chain(traits.iter().filter(is_state)).cloned().collect();
+        let fatal = if cause.when.is_subset(traits) { needed } else { traits.clone() };
+        self.seen(cause).fatal.insert(fatal);
+    }
+
+    /// Lets a command's fatal requests through again, so that they can be shrunk.
+    pub fn allow(&mut self, command: &str) {
+        let causes = self.by_command.get_mut(command).into_iter().flatten();
+        causes.for_each(|(_, seen)| seen.fatal.clear());
+    }
+
+    fn seen(&mut self, cause: &Cause) -> &mut Seen {
+        self.by_command.entry(cause.command.clone()).or_default().entry(cause.clone()).or_default()
+    }
+
+    fn causes_of(&self, command: &str) -> impl Iterator<Item = (&Cause, &Seen)> {
+        self.by_command.get(command).into_iter().flatten()
+    }
+
+    pub fn has_cause_in(&self, command: &str) -> bool {
+        self.by_command.contains_key(command)
+    }
+
+    pub fn may_be_fatal(&self, command: &str) -> bool {
+        self.causes_of(command).any(|(_, seen)| !seen.fatal.is_empty())
+    }
+
+    /// Whether the request would end the plan. What was seen on a missing key says nothing of an
+    /// existing one, so that one fatal cause does not take a whole command out of the plans.
+    pub fn is_fatal(&self, command: &str, traits: &Traits) -> bool {
+        let state =
+            |traits: &Traits| (traits.contains(EXISTING_KEY), traits.contains(WRONG_TYPE_KEY));
+        let mut fatal = self.causes_of(command).flat_map(|(_, seen)| &seen.fatal);
+        fatal.any(|fatal| fatal.is_subset(traits) && state(fatal) == state(traits))
+    }
+
+    /// Whether a known cause gives such a request's own reply this symptom.
+    pub fn explains_reply(&self, sign: &Sign, traits: &Traits) -> bool {
+        self.causes_of(&sign.command).any(|(cause, _)| {
+            cause.shown_by.is_none()
+                && cause.symptom == sign.symptom
+                && cause.when.is_subset(traits)
+        })
+    }
+
+    /// Whether such a write is known to do damage that shows by this sign.
+    pub fn explains_damage(&self, write: &str, traits: &Traits, sign: &Sign) -> bool {
+        self.causes_of(write)
+            .any(|(cause, seen)| seen.signs.contains(sign) && cause.when.is_subset(traits))
+    }
+}

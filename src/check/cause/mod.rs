@@ -1,0 +1,93 @@
+//! What makes two failures one bug. Grouping, skipping and baselines all rest on [`Cause`].
+
+mod class;
+mod known;
+mod traits;
+
+use std::fmt;
+
+use respcheck_models::Quirk;
+use serde::{Deserialize, Serialize};
+
+pub use class::Class;
+pub use known::{Known, Sign};
+pub use traits::{EXISTING_KEY, Traits, argument_traits, form_of, keyword, state_traits};
+
+/// The command of a cause that runs through everything.
+const EVERY_COMMAND: &str = "*";
+
+/// One wrong behaviour, as computed from a shrunk script.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Cause {
+    /// The command at fault, in lower case: the write, where a later read shows the damage.
+    pub command: String,
+    /// The options, the classes of arguments and the state that the bug needs.
+    #[serde(default)]
+    pub when: Traits,
+    /// The kind of mismatch.
+    pub symptom: String,
+    /// The read that shows the damage, if the command's own reply is right.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shown_by: Option<String>,
+}
+
+impl Cause {
+    pub(crate) fn new(command: &str, when: Traits, symptom: &str) -> Self {
+        Cause { command: command.into(), when, symptom: symptom.into(), shown_by: None }
+    }
+
+    pub(crate) fn of_quirk(quirk: Quirk) -> Self {
+        Cause::new(EVERY_COMMAND, Traits::new(), quirk.name())
+    }
+
+    pub(crate) fn quirk(&self) -> Option<Quirk> {
+        Quirk::ALL.into_iter().find(|&quirk| *self == Cause::of_quirk(quirk))
+    }
+
+    /// Whether running into it ends a plan.
+    pub(crate) fn is_fatal(&self) -> bool {
+        let fatal = [
+            "crash",
+            "hang",
+            "dropped connection",
+            "malformed reply",
+            "extra reply",
+            "lost wake-up",
+            "no timeout",
+        ];
+        fatal.contains(&self.symptom.as_str())
+    }
+
+    /// The same cause in the letter case that respcheck writes.
+    pub(crate) fn normalized(self) -> Self {
+        let command = respcheck_models::command(self.command.as_bytes());
+        let normalize =
+            |name: String| match command.and_then(|command| keyword(command, name.as_bytes())) {
+                Some(keyword) => keyword.into(),
+                None => name.to_lowercase(),
+            };
+        Cause {
+            when: self.when.into_iter().map(normalize).collect(),
+            command: self.command.to_lowercase(),
+            symptom: self.symptom.to_lowercase(),
+            shown_by: self.shown_by.map(|read| read.to_lowercase()),
+        }
+    }
+}
+
+impl fmt::Display for Cause {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self.command.as_str() {
+            EVERY_COMMAND => write!(f, "Many commands")?,
+            command => write!(f, "{}", command.to_uppercase())?,
+        }
+        if !self.when.is_empty() {
+            write!(f, " ({})", Vec::from_iter(self.when.iter().cloned()).join(", "))?;
+        }
+        write!(f, ": {}", self.symptom)?;
+        match &self.shown_by {
+            Some(read) => write!(f, " in a later {}", read.to_uppercase()),
+            None => Ok(()),
+        }
+    }
+}

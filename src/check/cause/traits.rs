@@ -1,0 +1,109 @@
+//! Describes a request by what is special about it.
+//!
+//! The shrinker takes away all that it can, so the traits that a shrunk script still has are those
+//! that the bug needs. Keywords are upper case, and every other trait is lower case.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::LazyLock;
+
+use respcheck_models::{Bytes, Client, Command, Family, Model};
+
+use super::Class;
+use crate::check::generate;
+
+pub type Traits = BTreeSet<String>;
+
+pub const EXISTING_KEY: &str = "existing key";
+pub const WRONG_TYPE_KEY: &str = "wrong-type key";
+const EXTRA_ARGUMENTS: &str = "extra arguments";
+/// More arguments than a person would type.
+const MANY: usize = 24;
+
+static KEYWORDS: LazyLock<BTreeMap<&str, BTreeSet<&str>>> = LazyLock::new(|| {
+    let mut keywords = BTreeMap::<_, BTreeSet<_>>::new();
+    for request in generate::probes().flat_map(|probe| probe.split("; ")) {
+        let mut words = request.split(' ');
+        let name = words.next().unwrap_or_default();
+        if let Some(command) = respcheck_models::command(name.as_bytes()) {
+            let is_keyword = |word: &&str| word.starts_with(|c: char| c.is_ascii_uppercase());
+            keywords.entry(command.name).or_default().extend(words.filter(is_keyword));
+        }
+    }
+    keywords
+});
+
+/// The option or subcommand that `argument` spells, in upper case.
+pub fn keyword(command: &Command, argument: &[u8]) -> Option<&'static str> {
+    let keywords = KEYWORDS.get(command.name)?;
+    keywords.iter().find(|keyword| keyword.as_bytes().eq_ignore_ascii_case(argument)).copied()
+}
+
+/// The traits that tell which syntax a request uses.
+pub fn form_of(command: &Command, argv: &[Bytes]) -> Traits {
+    let mut form = Traits::new();
+    for argument in &argv[1..] {
+        if let Some(keyword) = keyword(command, argument) {
+            form.insert(keyword.into());
+        } else if command.family == Family::Stream
+            && (argument == b"+" || argument.ends_with(b"-*"))
+        {
+            form.extend(Class::of(argument).name());
+        }
+    }
+    if form.is_empty() && argv.len() > command.arity.unsigned_abs() as usize {
+        form.insert(EXTRA_ARGUMENTS.into());
+    }
+    form
+}
+
+/// The traits of a request's own text.
+pub fn argument_traits(command: &Command, argv: &[Bytes]) -> Traits {
+    let keys = command.key_positions(argv);
+    let mut traits = Traits::new();
+    let mut add = |holds: bool, name: &str| traits.extend(holds.then(|| name.into()));
+    let mut keywords = BTreeSet::new();
+    for argument in &argv[1..] {
+        match keyword(command, argument) {
+            Some(keyword) => {
+                add(true, keyword);
+                add(!keywords.insert(keyword), "repeated option");
+                add(keyword.as_bytes() != argument, "lower-case option");
+            }
+            None => {
+                let class = Class::of(argument);
+                class.name().inspect(|name| add(true, name));
+                add(class.is_magnitude() && argument[0] == b'-', "negative number");
+            }
+        }
+    }
+    let distinct_keys: BTreeSet<_> = keys.iter().map(|&at| &argv[at]).collect();
+    let least = command.arity.unsigned_abs() as usize;
+    add(distinct_keys.len() < keys.len(), "one key twice");
+    add(argv.len() > MANY, "many arguments");
+    add(keywords.is_empty() && argv.len() > least, EXTRA_ARGUMENTS);
+    add(argv.len() < least, "too few arguments");
+    traits
+}
+
+/// The traits of the state that a request is about to meet. A missing key has none.
+pub fn state_traits(model: &Model, client: Client, command: &Command, argv: &[Bytes]) -> Traits {
+    let mut traits = Traits::new();
+    for at in command.key_positions(argv) {
+        let classes = model.describe(client, &argv[at]);
+        let [kind, details @ ..] = &classes[..] else { continue };
+        match (*kind, command.value_type()) {
+            ("missing", _) => continue,
+            (kind, Some(wanted)) if kind != wanted => traits.extend([WRONG_TYPE_KEY.into()]),
+            ("string", _) | (_, Some(_)) => traits.extend([EXISTING_KEY.into()]),
+            (kind, None) => traits.extend([EXISTING_KEY.into(), format!("key: {kind}")]),
+        }
+        traits.extend(details.iter().map(|detail| format!("key: {detail}")));
+    }
+    let context = [
+        (model.in_transaction(client), "in a transaction"),
+        (model.speaks_resp3(client), "resp3"),
+        (model.database_of(client) != 0, "other database"),
+    ];
+    traits.extend(context.into_iter().filter(|(holds, _)| *holds).map(|(_, name)| name.into()));
+    traits
+}

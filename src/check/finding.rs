@@ -1,0 +1,115 @@
+//! One cause, with the script that shows it.
+
+use std::fmt;
+
+use respcheck_models::Family;
+use serde::{Deserialize, Serialize};
+
+use super::cause::Cause;
+use super::run::Failure;
+use super::script::Script;
+
+/// How much of a reply is kept on each side of the first difference.
+const CONTEXT: usize = 400;
+
+/// A wrong behaviour of the target. It prints as a script that `respcheck replay` reads.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Finding {
+    pub cause: Cause,
+    /// The commands that show it, from an empty server.
+    #[serde(rename = "steps")]
+    pub script: String,
+    pub expected: String,
+    pub got: String,
+    /// Whether a baseline lists it.
+    pub known: bool,
+    /// Why the baseline holds it to be a bug.
+    pub reason: Option<String>,
+    /// How often the script was replayed to confirm it.
+    pub replays: u32,
+    /// How many of those replays failed.
+    pub failed_replays: u32,
+    /// The number of the plan that first met it.
+    pub plan: Option<u64>,
+    /// How many seconds of exploring that took.
+    pub found_after: f64,
+    /// What the server had printed when it crashed or hung.
+    #[serde(skip)]
+    pub log: Option<String>,
+}
+
+impl Finding {
+    pub(crate) fn new(cause: Cause, script: &Script, expected: &str, got: &str) -> Self {
+        let shared = expected.bytes().zip(got.bytes()).take_while(|(a, b)| a == b).count();
+        Finding {
+            cause,
+            script: script.to_string(),
+            expected: excerpt(expected, shared),
+            got: excerpt(got, shared),
+            known: false,
+            reason: None,
+            replays: 1,
+            failed_replays: 1,
+            plan: None,
+            found_after: 0.0,
+            log: None,
+        }
+    }
+
+    pub(crate) fn of_failure(cause: Cause, script: &Script, failure: &Failure) -> Self {
+        Finding {
+            log: failure.log.clone(),
+            ..Finding::new(cause, script, &failure.expected, &failure.got)
+        }
+    }
+
+    /// The family of the command at fault; none for a difference that runs through everything.
+    pub(crate) fn family(&self) -> Option<Family> {
+        respcheck_models::command(self.cause.command.as_bytes()).map(|command| command.family)
+    }
+
+    /// What to say of a script that does not fail every time.
+    pub(crate) fn caveat(&self) -> Option<String> {
+        match (self.failed_replays, self.replays) {
+            (_, 0) => Some("Not shrunk or replayed: the server did not come back.".into()),
+            (0, replays) => {
+                Some(format!("Seen once: {replays} replays of this script did not fail."))
+            }
+            (failed, replays) if failed < replays => {
+                Some(format!("Fails only sometimes: {failed} of {replays} replays."))
+            }
+            _ => None,
+        }
+    }
+}
+
+/// The part of a reply around byte `at`, with nothing in it that a terminal would act on.
+fn excerpt(text: &str, at: usize) -> String {
+    let start = if text.len() <= 2 * CONTEXT {
+        0
+    } else {
+        text.floor_char_boundary(at.saturating_sub(CONTEXT))
+    };
+    let end = text.ceil_char_boundary(start + 2 * CONTEXT);
+    let cut = |is_cut: bool| if is_cut { "..." } else { "" };
+    format!("{}{}{}", cut(start > 0), printable(&text[start..end]), cut(end < text.len()))
+}
+
+/// Escapes control characters, so that foreign text stays text on a terminal and on one line.
+pub fn printable(text: &str) -> String {
+    let escape = |c: char| {
+        if matches!(c, '"' | '\'' | '\\') { c.to_string() } else { c.escape_debug().to_string() }
+    };
+    text.chars().map(escape).collect()
+}
+
+impl fmt::Display for Finding {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        writeln!(f, "# {}", printable(&self.cause.to_string()))?;
+        if let Some(caveat) = self.caveat() {
+            writeln!(f, "# {caveat}")?;
+        }
+        write!(f, "{}# expected: {}\n# got:      {}\n", self.script, self.expected, self.got)
+    }
+}

@@ -1,0 +1,245 @@
+//! From a failure to its cause: pin it down, shrink it, confirm it, and blame the right command.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use super::Error;
+use super::cause::{Cause, EXISTING_KEY, Known, Sign, Traits};
+use super::finding::Finding;
+use super::plan::{Action, Plan, Step};
+use super::rig::Rig;
+use super::run::{Care, Conditions, DERIVED_READS, Executed, Failure, Run};
+use super::script::Script;
+use super::session::HANG;
+use super::shrink::{Trial, is_constructor, shrink};
+
+/// The longest that one failure is shrunk for.
+const SHRINK_TIME: Duration = Duration::from_secs(15);
+/// While a hang is being shrunk, this much silence counts as one. The result gets the full wait.
+const SHORT_PATIENCE: Duration = Duration::from_millis(700);
+/// How often a plan that fails only sometimes is run before it counts as passing.
+const FLAKY_TRIES: u32 = 8;
+const CONFIRMATIONS: u32 = 4;
+
+/// A failure, and the run that it happened in.
+pub struct Sighting {
+    pub run: Run,
+    pub failure: Failure,
+}
+
+impl Sighting {
+    pub fn plan(&self) -> Plan {
+        self.run.reproducer(&self.failure)
+    }
+
+    pub fn traits(&self) -> Traits {
+        self.run.traits_of(&self.failure).cloned().unwrap_or_default()
+    }
+}
+
+pub struct Investigator<'a> {
+    pub rig: &'a mut dyn Rig,
+    pub known: Known,
+    pub stop: &'a AtomicBool,
+}
+
+/// What is being looked for.
+#[derive(Clone)]
+struct Quarry {
+    failure: Failure,
+    /// A fault in a pipeline could be any request's, until a lock-step run says which.
+    pinned: bool,
+    patience: Duration,
+    tries: u32,
+}
+
+impl Investigator<'_> {
+    /// Gives the finding, and the traits of the request that failed before any shrinking.
+    pub fn investigate(
+        &mut self,
+        run: &Run,
+        failure: &Failure,
+    ) -> Result<(Finding, Traits), Error> {
+        let plan = run.reproducer(failure);
+        let is_silence = failure.got == super::session::Fault::Hang.to_string();
+        let patience = if is_silence { SHORT_PATIENCE } else { HANG };
+        let mut quarry =
+            Quarry { failure: failure.clone(), pinned: !failure.fatal, patience, tries: 1 };
+        let (failed, mut first) =
+            self.replay(&plan, &quarry, if failure.fatal { 2 } else { FLAKY_TRIES }, true)?;
+        if first.is_none() && failure.fatal {
+            // It may take a pipeline.
+            quarry.failure.fatal = false;
+            first = self.sight(plan.clone(), &quarry)?;
+        }
+        let Some(first) = first else {
+            return Ok((self.unconfirmed(plan, failure), Traits::new()));
+        };
+        let traits = first.traits();
+        quarry.pinned = quarry.failure.fatal || !failure.fatal;
+        quarry.failure.sign = first.failure.sign.clone();
+        quarry.tries = if failed.1 > 1 { FLAKY_TRIES } else { 1 };
+        self.known.allow(&quarry.failure.sign.command);
+        let deadline = Instant::now() + SHRINK_TIME;
+        let mut best = first;
+        loop {
+            best = self.shrink(best, &quarry, deadline)?;
+            let full = Quarry { patience: HANG, tries: 1, ..quarry.clone() };
+            let replays = if failure.fatal { 1 } else { CONFIRMATIONS.max(2 * quarry.tries) };
+            let ((failed, replays), _) = self.replay(&best.plan(), &full, replays, false)?;
+            if failed < replays && quarry.tries == 1 && !failure.fatal {
+                quarry.tries = FLAKY_TRIES;
+                continue;
+            }
+            let tries = if failed < replays { 10 * replays / failed.max(1) } else { 1 };
+            let finding = self.diagnose(&best, tries)?;
+            return Ok((Finding { replays, failed_replays: failed, ..finding }, traits));
+        }
+    }
+
+    fn unconfirmed(&self, plan: Plan, failure: &Failure) -> Finding {
+        let cause =
+            Cause::new(&failure.sign.command, ["unconfirmed".into()].into(), &failure.sign.symptom);
+        let script = Script { overlooked: self.known.overlooked.clone(), ..Script::new(plan) };
+        let replays = if self.rig.is_gone() {
+            0
+        } else if failure.fatal {
+            3
+        } else {
+            FLAKY_TRIES
+        };
+        Finding { replays, failed_replays: 0, ..Finding::of_failure(cause, &script, failure) }
+    }
+
+    /// Runs a plan so many times, or until it fails. Gives how many of how many runs failed.
+    fn replay(
+        &mut self,
+        plan: &Plan,
+        quarry: &Quarry,
+        times: u32,
+        until_failure: bool,
+    ) -> Result<((u32, u32), Option<Sighting>), Error> {
+        let (mut failed, mut ran, mut last) = (0, 0, None);
+        while ran < times && !(until_failure && failed > 0) && !self.rig.is_gone() {
+            let sighting = self.sight(plan.clone(), quarry)?;
+            (failed, ran) = (failed + u32::from(sighting.is_some()), ran + 1);
+            last = sighting.or(last);
+        }
+        Ok(((failed, ran), last))
+    }
+
+    /// Runs a plan once and looks for the quarry in it.
+    fn sight(&mut self, plan: Plan, quarry: &Quarry) -> Result<Option<Sighting>, Error> {
+        let care = if quarry.failure.fatal { Care::LockStep } else { Care::Describing };
+        let run = self.run(plan, care, quarry.patience)?;
+        let wanted = &quarry.failure;
+        let is_quarry = |failure: &&Failure| {
+            // A known bug earlier in the plan must not take the place of an unknown one.
+            let is_decoy = failure.explained
+                && !wanted.explained
+                && run.trace[failure.length..].iter().any(|later| later.is(&wanted.sign.command));
+            failure.sign.symptom == wanted.sign.symptom
+                && failure.quirk == wanted.quirk
+                && (!quarry.pinned || failure.sign.command == wanted.sign.command)
+                && !is_decoy
+        };
+        let failure = run.failures.iter().rfind(is_quarry).cloned();
+        Ok(failure.map(|failure| Sighting { run, failure }))
+    }
+
+    pub fn run(&mut self, plan: Plan, care: Care, patience: Duration) -> Result<Run, Error> {
+        let run = self
+            .rig
+            .run(plan, Conditions { patience, ..Conditions::new(&self.known, care, self.stop) })?;
+        if self.stop.load(Ordering::Relaxed) { Err(Error::Interrupted) } else { Ok(run) }
+    }
+
+    fn shrink(
+        &mut self,
+        start: Sighting,
+        quarry: &Quarry,
+        deadline: Instant,
+    ) -> Result<Sighting, Error> {
+        let plan = start.plan();
+        let mut best = Ok(start);
+        shrink(plan, &mut |candidate| {
+            if Instant::now() > deadline || self.rig.is_gone() {
+                return Trial::Enough;
+            }
+            match self.replay(&candidate, quarry, quarry.tries, true) {
+                Ok((_, None)) => Trial::Passes,
+                Ok((_, Some(sighting))) => {
+                    let ran = sighting.plan();
+                    best = Ok(sighting);
+                    Trial::Fails(ran)
+                }
+                Err(error) => {
+                    best = Err(error);
+                    Trial::Enough
+                }
+            }
+        });
+        best
+    }
+
+    /// Names the cause of a failure whose plan is already as short as it will get.
+    pub fn diagnose(&mut self, sighting: &Sighting, tries: u32) -> Result<Finding, Error> {
+        let Sighting { failure, .. } = sighting;
+        let cause = match self.damage(sighting)? {
+            Some(cause) => cause,
+            None => Cause::new(&failure.sign.command, sighting.traits(), &failure.sign.symptom),
+        };
+        let script =
+            Script { plan: sighting.plan(), overlooked: self.known.overlooked.clone(), tries };
+        Ok(Finding::of_failure(cause, &script, failure))
+    }
+
+    /// If the data was wrong before the failing request, the write that made it so.
+    fn damage(&mut self, Sighting { run, failure }: &Sighting) -> Result<Option<Cause>, Error> {
+        if failure.fatal || failure.quirk.is_some() {
+            return Ok(None);
+        }
+        let writes = run.trace[..failure.request]
+            .iter()
+            .enumerate()
+            .filter(|(_, step)| step.writes() && !step.spoilt);
+        let mut culprit: Option<(&Executed, Sign)> = None;
+        let mut end = failure.request;
+        for (at, write) in writes.rev().take(8) {
+            let mut plan: Plan =
+                run.trace[..end].iter().map(|executed| executed.step.clone()).collect();
+            plan.push(Step { client: 0, action: Action::Audit });
+            let audit = self.run(plan, Care::Describing, HANG)?;
+            let shows_damage = |seen: &&Failure| {
+                let own_fault = audit
+                    .traits_of(seen)
+                    .is_some_and(|traits| self.known.explains_reply(&seen.sign, traits));
+                let is_derived = DERIVED_READS.contains(&seen.sign.command.as_str());
+                let is_shape =
+                    seen.sign.symptom.contains(" for ") && !seen.sign.symptom.contains("null");
+                seen.request >= end
+                    && !(seen.fatal || own_fault || is_shape || seen.quirk.is_some())
+                    && (!is_derived || (seen.sign == failure.sign && seen.sign.command != "type"))
+                    && culprit.as_ref().is_none_or(|(_, sign)| *sign == seen.sign)
+            };
+            match audit.failures.iter().find(shows_damage) {
+                Some(seen) => culprit = Some((write, seen.sign.clone())),
+                None => break,
+            }
+            end = at;
+        }
+        // The plainest writes are what every read is tried on: after one of them, the read is at fault.
+        let is_plain = |name: &String| {
+            [EXISTING_KEY, "extra arguments", "many arguments", "zero", "CREATE", "MKSTREAM"]
+                .contains(&name.as_str())
+        };
+        Ok(culprit.and_then(|(write, sign)| {
+            let when = write.traits.clone()?;
+            let is_innocent = is_constructor(write.name()) && when.iter().all(is_plain);
+            (!is_innocent).then(|| Cause {
+                shown_by: Some(sign.command),
+                ..Cause::new(write.name(), when, &sign.symptom)
+            })
+        }))
+    }
+}

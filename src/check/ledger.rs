@@ -1,0 +1,112 @@
+//! What a campaign has found so far, shared by its jobs.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::sync::Arc;
+
+use respcheck_models::Quirk;
+
+use super::cause::{Cause, Known, Traits};
+use super::finding::Finding;
+use super::run::Failure;
+
+/// A difference runs through everything once so many commands show it.
+const PERVASIVE: usize = 2;
+
+#[derive(Default)]
+pub struct Ledger {
+    known: Arc<Known>,
+    findings: BTreeMap<Cause, Finding>,
+    /// The causes that baselines list, with their reasons.
+    excused: BTreeMap<Cause, Option<String>>,
+    /// Today's descriptions of causes that a baseline describes otherwise.
+    aliases: BTreeMap<Cause, Cause>,
+    /// The fingerprints of failures that have been shrunk.
+    settled: HashSet<u64>,
+    /// For each quirk, the single commands' causes that it would account for.
+    suspected: BTreeMap<Quirk, BTreeSet<Cause>>,
+}
+
+impl Ledger {
+    pub fn known(&self) -> Arc<Known> {
+        self.known.clone()
+    }
+
+    pub fn is_settled(&self, fingerprint: u64) -> bool {
+        self.settled.contains(&fingerprint)
+    }
+
+    pub fn new_findings(&self) -> usize {
+        self.findings.values().filter(|finding| !finding.known).count()
+    }
+
+    pub fn excuse(&mut self, cause: Cause, reason: Option<String>) {
+        self.excused.insert(cause, reason);
+    }
+
+    pub fn alias(&mut self, today: Cause, listed: Cause) {
+        Arc::make_mut(&mut self.known).add(&today);
+        self.aliases.insert(today, listed);
+    }
+
+    /// Keeps requests that would run into a cause out of the plans.
+    pub fn avoid(&mut self, cause: &Cause, traits: &Traits) {
+        Arc::make_mut(&mut self.known).add_fatal(cause, traits);
+    }
+
+    /// Adds a finding, unless its cause has one with a script as short.
+    pub fn add(&mut self, mut finding: Finding) {
+        if let Some(listed) = self.aliases.get(&finding.cause) {
+            finding.cause = listed.clone();
+        }
+        if let Some(reason) = self.excused.get(&finding.cause) {
+            (finding.known, finding.reason) = (true, reason.clone());
+        }
+        // What never failed again explains nothing else.
+        if finding.failed_replays > 0 {
+            Arc::make_mut(&mut self.known).add(&finding.cause);
+        }
+        let kept = self.findings.entry(finding.cause.clone()).or_insert_with(|| finding.clone());
+        if finding.script.lines().count() < kept.script.lines().count()
+            && finding.caveat().is_none()
+        {
+            *kept = Finding { plan: kept.plan, found_after: kept.found_after, ..finding };
+        }
+    }
+
+    /// Takes what came of shrinking a failure whose request had these traits.
+    pub fn settle(
+        &mut self,
+        failure: &Failure,
+        fingerprint: u64,
+        traits: &Traits,
+        mut finding: Finding,
+    ) {
+        if let Some(quirk) = failure.quirk {
+            let causes = self.suspected.entry(quirk).or_default();
+            causes.insert(finding.cause.clone());
+            if causes.iter().map(|cause| &cause.command).collect::<BTreeSet<_>>().len() >= PERVASIVE
+            {
+                self.findings.retain(|cause, _| !causes.contains(cause));
+                finding.cause = Cause::of_quirk(quirk);
+            }
+        }
+        let cause = finding.cause.clone();
+        if failure.fatal && finding.failed_replays > 0 {
+            self.avoid(&cause, traits);
+        } else if cause.shown_by.is_some() {
+            Arc::make_mut(&mut self.known).add_sign(&cause, failure.sign.clone());
+        }
+        // Damage from another kind of write can look just the same.
+        if cause.shown_by.is_none() || failure.explained {
+            self.settled.insert(fingerprint);
+        }
+        self.add(finding);
+    }
+
+    /// New findings first.
+    pub fn into_findings(self) -> Vec<Finding> {
+        let mut findings: Vec<_> = self.findings.into_values().collect();
+        findings.sort_by_key(|finding| (finding.known, finding.family()));
+        findings
+    }
+}

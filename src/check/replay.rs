@@ -1,0 +1,142 @@
+//! Judges one script, as it stands.
+
+use std::sync::atomic::AtomicBool;
+use std::time::{Duration, Instant};
+
+use super::Error;
+use super::baseline::{Baseline, Entry};
+use super::cause::{Cause, Known, Traits};
+use super::finding::Finding;
+use super::investigate::{Investigator, Sighting};
+use super::ledger::Ledger;
+use super::plan::Action;
+use super::rig::Rig;
+use super::run::{Care, Run, Tally};
+use super::safety;
+use super::script::{Script, command_line};
+use super::session::HANG;
+use super::summary::Summary;
+
+/// The longest that a script may sleep at a time on a real clock, in milliseconds.
+const MAX_SLEEP: i64 = 60_000;
+
+/// Runs a script and reports each wrong reply.
+pub fn replay(
+    rig: &mut dyn Rig,
+    script: &Script,
+    baseline: &Baseline,
+    stop: &AtomicBool,
+) -> Result<Summary, Error> {
+    vet(rig, script)?;
+    let started = Instant::now();
+    let (run, findings) = judge(rig, script, HANG, stop)?;
+    let judged = run.tally.judged();
+    if findings.is_empty() && (judged == 0 || run.tally.abandoned > 0) {
+        return Err(match judged {
+            0 if run.tally.abandoned == 0 => {
+                Error::NothingChecked("the script has no command that could be run")
+            }
+            _ => Error::Unplayable(
+                "the models cannot tell what is right, as when a deadline falls during a request"
+                    .into(),
+            ),
+        });
+    }
+    let mut ledger = Ledger::default();
+    for entry in baseline.entries_for(&rig.survey().identity) {
+        ledger.excuse(entry.cause.clone(), entry.reason.clone());
+    }
+    findings.into_iter().for_each(|finding| ledger.add(finding));
+    let summary = Summary::new(rig.survey(), &run.tally, run.digest, ledger.into_findings());
+    Ok(Summary { plans: 1, seconds: started.elapsed().as_secs_f64(), ..summary })
+}
+
+/// Refuses a script that cannot be run whole.
+fn vet(rig: &dyn Rig, script: &Script) -> Result<(), Error> {
+    let survey = rig.survey();
+    if !survey.profile.owned {
+        safety::vet(&script.plan, &survey.rules.settings)?;
+    }
+    for step in &script.plan {
+        if step.command().is_some_and(|command| !survey.support.allows(command, step.argv())) {
+            let start: String = command_line(step.argv()).chars().take(60).collect();
+            return Err(Error::Unplayable(format!(
+                "the server lacks the command or an option of `{start}`"
+            )));
+        } else if matches!(step.action, Action::Advance(millis) if !survey.profile.virtual_clock && !(0..=MAX_SLEEP).contains(&millis))
+        {
+            return Err(Error::Unplayable(
+                "it moves the clock back, or by over a minute, which takes the embedded engine"
+                    .into(),
+            ));
+        }
+    }
+    Ok(())
+}
+
+/// Runs a script as often as it asks, until it fails, and names the cause of each failure.
+fn judge(
+    rig: &mut dyn Rig,
+    script: &Script,
+    patience: Duration,
+    stop: &AtomicBool,
+) -> Result<(Run, Vec<Finding>), Error> {
+    let mut known = Known::default();
+    known.overlooked.clone_from(&script.overlooked);
+    let mut investigator = Investigator { rig, known, stop };
+    let (mut findings, mut tries) = (Vec::new(), script.tries);
+    loop {
+        let mut run = investigator.run(script.plan.clone(), Care::LockStep, patience)?;
+        tries = tries.saturating_sub(1);
+        if run.failures.is_empty() && tries > 0 && findings.is_empty() {
+            continue;
+        }
+        // A quirk would hide all that comes after it, so the script runs again without it.
+        let quirk = run.failures.iter().find(|failure| failure.quirk.is_some()).cloned();
+        let failures = quirk.clone().map_or_else(|| run.failures.clone(), |failure| vec![failure]);
+        for failure in failures {
+            let sighting = Sighting { run, failure };
+            findings.push(investigator.diagnose(&sighting, script.tries)?);
+            run = sighting.run;
+        }
+        if !quirk
+            .and_then(|failure| failure.quirk)
+            .is_some_and(|quirk| investigator.known.overlooked.insert(quirk))
+        {
+            findings.extend(accuracy_finding(&run.tally, script));
+            return Ok((run, findings));
+        }
+    }
+}
+
+/// The finding that HyperLogLog estimates break their bounds, if they do.
+pub fn accuracy_finding(tally: &Tally, script: &Script) -> Option<Finding> {
+    let failure = tally.accuracy.failure()?;
+    Some(Finding::new(
+        Cause::new("pfcount", Traits::new(), &failure.kind),
+        script,
+        &failure.expected,
+        &failure.got,
+    ))
+}
+
+/// The finding that a baseline entry's script gives today, if it is still the entry's bug.
+pub fn reproduce(
+    rig: &mut dyn Rig,
+    entry: &Entry,
+    stop: &AtomicBool,
+) -> Result<Option<Finding>, Error> {
+    let patience = if entry.cause.is_fatal() { Duration::from_secs(1) } else { HANG };
+    let (_, findings) = judge(rig, &entry.script, patience, stop)?;
+    let is_same = |finding: &Finding| match entry.cause.quirk() {
+        Some(_) => {
+            finding.script.lines().filter(|line| line.starts_with("#! overlook")).count()
+                == entry.script.overlooked.len()
+        }
+        None => {
+            (&finding.cause.command, &finding.cause.symptom)
+                == (&entry.cause.command, &entry.cause.symptom)
+        }
+    };
+    Ok(findings.into_iter().find(is_same))
+}

@@ -1,0 +1,186 @@
+//! What came of running one plan.
+
+use std::collections::BTreeMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use respcheck_models::{Command, Mismatch, Quirk};
+
+use crate::check::accuracy::Accuracy;
+use crate::check::cause::{Sign, Traits};
+use crate::check::plan::{Plan, Step};
+use crate::check::session::Fault;
+
+const WRONG_VALUE: &str = "wrong value";
+
+#[derive(Default)]
+pub struct Run {
+    /// The steps as they ran: audits spelt out, and the server's cursors and IDs filled in.
+    pub trace: Vec<Executed>,
+    pub failures: Vec<Failure>,
+    pub tally: Tally,
+    /// A hash of every request and reply.
+    pub digest: u64,
+}
+
+pub struct Executed {
+    pub step: Step,
+    pub command: Option<&'static Command>,
+    /// Worked out only where a cause may rest on them.
+    pub traits: Option<Traits>,
+    /// Its reply was wrong or rested on one that was, so it is no part of later failures' scripts.
+    pub spoilt: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Failure {
+    /// The request in the trace that is answered wrongly.
+    pub request: usize,
+    /// How much of the trace it takes to see that: an EXEC or a wake-up comes later than the request.
+    pub length: usize,
+    pub sign: Sign,
+    pub expected: String,
+    pub got: String,
+    pub quirk: Option<Quirk>,
+    /// It ended the plan: a crash, a hang, or a connection that is no longer in step.
+    pub fatal: bool,
+    /// It matches a known cause.
+    pub explained: bool,
+    /// What a server that died had printed.
+    pub log: Option<String>,
+}
+
+/// Counts that add up over plans.
+#[derive(Clone, Default)]
+pub struct Tally {
+    /// For each command, how many replies were judged and how many of them were not errors.
+    pub replies: BTreeMap<&'static str, (u64, u64)>,
+    pub accuracy: Accuracy,
+    /// Steps left out because a known cause would have ended the plan.
+    pub skipped: u64,
+    /// Plans given up because the models could not be sure, as when a deadline fell within a request.
+    pub abandoned: u64,
+    /// For each kind of fault, how often a simulation injected it.
+    pub faults: BTreeMap<&'static str, u64>,
+    pub simulated_millis: u64,
+}
+
+impl Tally {
+    pub fn count(&mut self, command: &'static str, succeeded: bool) {
+        let (judged, successes) = self.replies.entry(command).or_default();
+        *judged += 1;
+        *successes += u64::from(succeeded);
+    }
+
+    pub fn judged(&self) -> u64 {
+        self.replies.values().map(|(judged, _)| judged).sum()
+    }
+
+    pub fn add(&mut self, other: &Tally) {
+        for (command, (judged, succeeded)) in &other.replies {
+            let sum = self.replies.entry(command).or_default();
+            *sum = (sum.0 + judged, sum.1 + succeeded);
+        }
+        for (fault, count) in &other.faults {
+            *self.faults.entry(fault).or_default() += count;
+        }
+        self.accuracy.merge(&other.accuracy);
+        self.skipped += other.skipped;
+        self.abandoned += other.abandoned;
+        self.simulated_millis += other.simulated_millis;
+    }
+}
+
+impl Run {
+    /// A plan that should fail in the same way, and in no other before it.
+    pub fn reproducer(&self, failure: &Failure) -> Plan {
+        let steps = self.trace[..failure.length].iter().enumerate().filter_map(|(at, executed)| {
+            let essential = failure.fatal || at == failure.request || at + 1 == failure.length;
+            if essential || !executed.spoilt {
+                Some(executed.step.clone())
+            } else {
+                executed
+                    .is("exec")
+                    .then(|| Step::send(executed.step.client, vec![b"DISCARD".into()]))
+            }
+        });
+        steps.collect()
+    }
+
+    pub fn traits_of(&self, failure: &Failure) -> Option<&Traits> {
+        self.trace.get(failure.request)?.traits.as_ref()
+    }
+
+    /// The earlier writes that named a key of this request, latest first.
+    pub fn writes_before(&self, request: usize) -> impl Iterator<Item = &Executed> {
+        let failed = &self.trace[request];
+        let sees_all = failed.command.is_some_and(Command::reads_keyspace);
+        let keys = failed.step.keys();
+        let writes = self.trace[..request].iter().rev().filter(|earlier| earlier.writes());
+        writes
+            .filter(move |write| sees_all || write.step.keys().iter().any(|key| keys.contains(key)))
+    }
+
+    /// Equal for failures that there is no reason to tell apart before shrinking.
+    pub fn fingerprint(&self, failure: &Failure) -> u64 {
+        let mut hasher = DefaultHasher::new();
+        (&failure.sign, self.traits_of(failure)).hash(&mut hasher);
+        if !self.trace[failure.request].writes() {
+            self.writes_before(failure.request).next().map(Executed::name).hash(&mut hasher);
+        }
+        hasher.finish()
+    }
+}
+
+impl Executed {
+    pub fn new(step: Step) -> Self {
+        Executed { command: step.command(), step, traits: None, spoilt: false }
+    }
+
+    pub fn name(&self) -> &'static str {
+        self.command.map_or("unknown command", |command| command.name)
+    }
+
+    pub fn is(&self, name: &str) -> bool {
+        self.name() == name
+    }
+
+    pub fn writes(&self) -> bool {
+        self.command.is_some_and(|command| command.writes)
+    }
+}
+
+/// A mismatch's kind, made coarse enough that one bug always shows the same symptom.
+pub fn symptom_of(mismatch: &Mismatch) -> String {
+    let (kind, field) =
+        mismatch.kind.split_at(mismatch.kind.find(" in ").unwrap_or(mismatch.kind.len()));
+    let is_nothing = |kind: &str| kind.starts_with("null") || kind == "empty array";
+    let symptom = match kind.split_once(" for ") {
+        Some((_, "error")) => "no error",
+        Some(("error", _)) => "unexpected error",
+        Some((got, wanted))
+            if got.starts_with("null") != wanted.starts_with("null")
+                && is_nothing(got) != is_nothing(wanted) =>
+        {
+            WRONG_VALUE
+        }
+        None if ["element", "string", "integer", "number"]
+            .iter()
+            .any(|what| kind.ends_with(what)) =>
+        {
+            WRONG_VALUE
+        }
+        _ => kind,
+    };
+    format!("{symptom}{field}")
+}
+
+pub fn fault_symptom(fault: &Fault) -> &'static str {
+    match fault {
+        Fault::Closed(_) => "dropped connection",
+        Fault::Crash(_) => "crash",
+        Fault::Hang => "hang",
+        Fault::Malformed(_) => "malformed reply",
+        Fault::ExtraReply(_) => "extra reply",
+        Fault::Invariant(_) => "broken invariant",
+    }
+}

@@ -1,0 +1,123 @@
+//! Blocked clients: that they block, wake in the right order, and time out no sooner than asked.
+
+use std::time::{Duration, Instant};
+
+use respcheck_models::{Bytes, Client, Now, Reply, Verdict};
+
+use super::runner::{Runner, Stop};
+use super::symptom_of;
+use crate::check::session::Fault;
+
+/// On a real clock, a wait this short is sat out at once: any step during it would race its end.
+const SHORT_WAIT: i64 = 1_000;
+/// The longest wait that is sat out on a server that does not show who is blocked.
+const BEARABLE_WAIT: i64 = 2_000;
+
+impl Runner<'_> {
+    /// Whether a request that will block can be followed to its end.
+    pub(super) fn can_wait(&self, client: Client, argv: &[Bytes]) -> bool {
+        self.survey.profile.waiters || {
+            let (mut model, now) = (self.model.clone(), self.session.now());
+            model.judge(client, argv, now, None);
+            model.timeout_of(client).is_some_and(|end| end.latest - now.latest <= BEARABLE_WAIT)
+        }
+    }
+
+    /// Follows a request, sent at `sent`, that the model says must block.
+    pub(super) fn block(&mut self, at: usize, sent: Now) -> Result<(), Stop> {
+        let step = &self.run.trace[at].step;
+        let (client, profile) = (step.client, &self.survey.profile);
+        self.waiters.insert(client, at);
+        let Verdict::Blocked = self.model.judge(client, step.argv(), sent, None) else {
+            return Err(Stop::Unsure);
+        };
+        let wait = self.model.timeout_of(client).map(|end| end.latest - sent.latest);
+        if profile.virtual_clock {
+            return self.serve_waiters();
+        } else if !profile.waiters || wait.is_some_and(|wait| wait <= SHORT_WAIT) {
+            let patience =
+                self.session.patience + Duration::from_millis(wait.unwrap_or(0).unsigned_abs());
+            let reply = self.session.poll(client, patience)?.ok_or(Fault::Hang)?;
+            return self.judge_waiter(client, &reply);
+        }
+        // Until the server has the request, another client's could overtake it.
+        let started = Instant::now();
+        while self.session.blocked_clients()? != Some(self.waiters.len()) {
+            if let Some(reply) = self.session.poll(client, started.elapsed() / 4)? {
+                return self.judge_waiter(client, &reply);
+            } else if started.elapsed() > self.session.patience {
+                return Err(Stop::Unsure);
+            }
+        }
+        Ok(())
+    }
+
+    /// Reads the replies of the waiters that must wake, and of any that woke without cause.
+    pub(super) fn serve_waiters(&mut self) -> Result<(), Stop> {
+        if self.waiters.is_empty() {
+            return Ok(());
+        }
+        while let Some(client) = self.model.next_woken(self.since_last_sent()) {
+            match self.session.poll(client, self.session.patience)? {
+                Some(reply) => self.judge_waiter(client, &reply)?,
+                None => return self.stays_blocked(client, "lost wake-up"),
+            }
+        }
+        for client in Vec::from_iter(self.waiters.keys().copied()) {
+            let now = self.session.now();
+            let overdue =
+                self.model.timeout_of(client).is_some_and(|end| end.latest < now.earliest);
+            let patience = if overdue { self.session.patience } else { Duration::ZERO };
+            match self.session.poll(client, patience)? {
+                Some(reply) => self.judge_waiter(client, &reply)?,
+                None if overdue => return self.stays_blocked(client, "no timeout"),
+                None => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn since_last_sent(&self) -> Now {
+        Now { earliest: self.last_sent, ..self.session.now() }
+    }
+
+    fn judge_waiter(&mut self, client: Client, reply: &Reply) -> Result<(), Stop> {
+        let raced = self.a_timeout_may_have_fired();
+        let Some(at) = self.waiters.remove(&client) else { return Ok(()) };
+        self.run.tally.count(self.run.trace[at].name(), !matches!(reply, Reply::Error(_)));
+        // A timeout races only with steps that came after its request.
+        let raced = raced && at + 1 < self.run.trace.len();
+        match self.model.judge_waiter(client, self.since_last_sent(), reply) {
+            Verdict::Right | Verdict::Blocked => Ok(()),
+            Verdict::Wrong(mismatch) if !raced => {
+                let failure =
+                    self.fail(at, symptom_of(&mismatch), mismatch.expected, reply.to_string());
+                failure.quirk = mismatch.quirk;
+                Err(Stop::Diverged)
+            }
+            _ => Err(Stop::Unsure),
+        }
+    }
+
+    fn stays_blocked(&mut self, client: Client, symptom: &str) -> Result<(), Stop> {
+        let (expected, got) = (format!("a reply to client {client}"), Fault::Hang.to_string());
+        self.fail(self.waiters[&client], symptom.into(), expected, got).fatal = true;
+        Err(Stop::Diverged)
+    }
+
+    /// On a real clock, whether a waiter's time may have run out without the model knowing.
+    pub(super) fn a_timeout_may_have_fired(&self) -> bool {
+        let mut ends = self.waiters.keys().filter_map(|&client| self.model.timeout_of(client));
+        !self.survey.profile.virtual_clock
+            && ends.any(|end| end.earliest <= self.session.now().latest)
+    }
+
+    /// Waits until the server has noticed that a waiter hung up, so that it is served nothing.
+    pub(super) fn confirm_hang_up(&mut self) -> Result<(), Fault> {
+        let profile = &self.survey.profile;
+        if profile.waiters && !profile.virtual_clock {
+            self.session.await_blocked_clients(self.waiters.len(), self.session.patience)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,81 @@
+//! Makes a failing plan as short and as plain as it can be and still fail.
+//!
+//! Every pass aims at the same plain form, so that one bug shrinks to the same traits from any seed.
+
+mod arguments;
+mod steps;
+mod values;
+
+use std::collections::HashSet;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
+pub use steps::is_constructor;
+
+use super::generate::is_costly;
+use super::plan::Plan;
+
+/// What a test says of a candidate.
+pub enum Trial {
+    /// It fails alike; this is the part of it that ran up to the failure.
+    Fails(Plan),
+    Passes,
+    /// There is no time for more.
+    Enough,
+}
+
+const MAX_ROUNDS: usize = 6;
+
+/// Shrinks a plan whose last step shows a failure.
+pub fn shrink(plan: Plan, test: &mut dyn FnMut(Plan) -> Trial) -> Plan {
+    let mut shrinker = Shrinker { best: plan, test, tried: HashSet::new(), done: false };
+    for _ in 0..MAX_ROUNDS {
+        let before = shrinker.best.clone();
+        shrinker.drop_steps();
+        shrinker.simplify_clients();
+        shrinker.merge_steps();
+        shrinker.drop_arguments();
+        shrinker.simplify_values();
+        shrinker.use_constructors();
+        if shrinker.done || shrinker.best == before {
+            break;
+        }
+    }
+    shrinker.best
+}
+
+struct Shrinker<'a> {
+    best: Plan,
+    test: &'a mut dyn FnMut(Plan) -> Trial,
+    tried: HashSet<u64>,
+    done: bool,
+}
+
+impl Shrinker<'_> {
+    /// Tries a change to the best plan, and keeps it if the plan still fails.
+    fn attempt(&mut self, change: impl FnOnce(&mut Plan)) -> bool {
+        if self.done {
+            return false;
+        }
+        let mut candidate = self.best.clone();
+        change(&mut candidate);
+        let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(&candidate);
+        let is_new_and_costly =
+            |step: &_| is_costly(super::plan::Step::argv(step)) && !self.best.contains(step);
+        if candidate.is_empty()
+            || candidate == self.best
+            || candidate.iter().any(is_new_and_costly)
+            || !self.tried.insert(hash)
+        {
+            return false;
+        }
+        match (self.test)(candidate.clone()) {
+            Trial::Fails(ran) => {
+                self.best = if ran.len() <= candidate.len() { ran } else { candidate };
+                return true;
+            }
+            Trial::Passes => {}
+            Trial::Enough => self.done = true,
+        }
+        false
+    }
+}

@@ -1,0 +1,176 @@
+//! Passes that remove, join and replace whole steps.
+
+use std::collections::BTreeSet;
+
+use respcheck_models::{Bytes, Family};
+
+use super::Shrinker;
+use crate::check::plan::{Action, Plan, Request, Step};
+
+/// The plainest way to make each kind of key, plainest first. `K` is the key and `V` a value.
+const CONSTRUCTORS: [&str; 8] = [
+    "SET K V",
+    "RPUSH K V",
+    "SADD K V",
+    "HSET K V V",
+    "ZADD K 1 V",
+    "XADD K 1 V V",
+    "PFADD K V",
+    "XGROUP CREATE K a 0 MKSTREAM",
+];
+
+pub fn is_constructor(name: &str) -> bool {
+    constructor_rank(name) < CONSTRUCTORS.len()
+}
+
+fn constructor_rank(name: &str) -> usize {
+    let is_named =
+        |line: &&str| line.split(' ').next().is_some_and(|first| first.eq_ignore_ascii_case(name));
+    CONSTRUCTORS.iter().position(is_named).unwrap_or(CONSTRUCTORS.len())
+}
+
+fn is(step: &Step, names: &[&str]) -> bool {
+    step.command().is_some_and(|command| names.contains(&command.name))
+}
+
+/// Keeps the last step, and the others that `keep` accepts.
+fn keep_setup(plan: &mut Plan, keep: impl Fn(&Step) -> bool) {
+    let last = plan.pop();
+    plan.retain(keep);
+    plan.extend(last);
+}
+
+impl Shrinker<'_> {
+    pub(super) fn drop_steps(&mut self) {
+        self.attempt(|plan| keep_setup(plan, |_| false));
+        let keys: BTreeSet<Bytes> =
+            self.best.last().iter().flat_map(|last| last.keys()).map(Vec::from).collect();
+        let is_related = |step: &Step| {
+            step.keys().is_empty() || step.keys().iter().any(|key| keys.contains(*key))
+        };
+        let is_read = |step: &Step| {
+            step.command().is_some_and(|command| {
+                !command.writes && !step.keys().is_empty() && command.family != Family::Transactions
+            })
+        };
+        self.attempt(|plan| keep_setup(plan, is_related));
+        self.attempt(|plan| keep_setup(plan, |step| !is_read(step)));
+        self.attempt(|plan| plan.retain(|step| !is(step, &["multi", "exec", "discard", "watch"])));
+        let mut size = self.best.len().div_ceil(2);
+        while size > 0 {
+            let mut end = self.best.len() - 1;
+            while end > 0 && !self.done {
+                let start = end.saturating_sub(size);
+                self.attempt(|plan| drop(plan.drain(start..end)));
+                end = start.min(self.best.len() - 1);
+            }
+            // Pairs such as MULTI and EXEC go only together.
+            size = if size == 3 { 2 } else { size / 2 };
+        }
+        for start in (0..self.best.len()).rev() {
+            let partner =
+                self.best.iter().skip(start).position(|step| is(step, &["exec", "discard"]));
+            if let Some(offset) = partner.filter(|_| is(&self.best[start], &["multi"])) {
+                self.attempt(|plan| drop((plan.remove(start + offset), plan.remove(start))));
+            }
+        }
+    }
+
+    /// Aims at one client that sends nothing but literal requests.
+    pub(super) fn simplify_clients(&mut self) {
+        let unlink = |step: &mut Step| {
+            if let Some(request) = step.request_mut() {
+                *request = Request::new(std::mem::take(&mut request.argv));
+            }
+        };
+        self.attempt(|plan| plan.iter_mut().for_each(unlink));
+        self.attempt(|plan| plan.iter_mut().for_each(|step| step.client = 0));
+        let clients: BTreeSet<_> = self.best.iter().map(|step| step.client).collect();
+        for (rank, &client) in clients.iter().enumerate() {
+            let renumber = |to| {
+                move |plan: &mut Plan| {
+                    plan.iter_mut()
+                        .filter(|step| step.client == client)
+                        .for_each(|step| step.client = to)
+                }
+            };
+            (0..=rank).any(|to| to == client || self.attempt(renumber(to)));
+        }
+        for at in 0..self.best.len() {
+            while let Some(&Step { action: Action::Advance(millis), .. }) = self.best.get(at) {
+                let shorten = |to| move |plan: &mut Plan| plan[at].action = Action::Advance(to);
+                if ![1, millis / 2]
+                    .into_iter()
+                    .any(|to| to.abs() < millis.abs() && self.attempt(shorten(to)))
+                {
+                    break;
+                }
+            }
+        }
+    }
+
+    /// Joins neighbours that add to or remove from one key, as two RPUSHes into one.
+    pub(super) fn merge_steps(&mut self) {
+        let variadic = [
+            "rpush", "lpush", "sadd", "srem", "hset", "hdel", "zadd", "zrem", "pfadd", "geoadd",
+            "xdel", "mset", "del",
+        ];
+        for at in (1..self.best.len()).rev() {
+            let Some([first, second]) = self.best.get(at - 1..=at) else { continue };
+            let head = if is(first, &["mset", "del"]) { 1 } else { 2 };
+            let heads = first.argv().get(..head).zip(second.argv().get(..head));
+            if is(first, &variadic) && heads.is_some_and(|(first, second)| first == second) {
+                self.attempt(|plan| {
+                    let second = plan.remove(at);
+                    plan[at - 1]
+                        .request_mut()
+                        .into_iter()
+                        .for_each(|first| first.argv.extend_from_slice(&second.argv()[head..]));
+                });
+            }
+        }
+    }
+
+    /// Replaces the writes that set a key up by the plainest one that will do.
+    pub(super) fn use_constructors(&mut self) {
+        let is_write = |step: &Step| step.command().is_some_and(|command| command.writes);
+        for at in (0..self.best.len()).rev().skip(1).take(6) {
+            let Some(step) = self
+                .best
+                .get(at)
+                .filter(|step| at + 1 < self.best.len() && is_write(step))
+                .cloned()
+            else {
+                continue;
+            };
+            let rank = step.command().map_or(0, |command| constructor_rank(command.name));
+            let is_plain = CONSTRUCTORS
+                .get(rank)
+                .is_some_and(|line| line.split(' ').count() == step.argv().len());
+            for key in step.keys().into_iter().take(2) {
+                let earlier = self.best[..at].iter().any(|earlier| earlier.keys() == [key]);
+                let lines =
+                    &CONSTRUCTORS[..if is_plain && !earlier { rank } else { CONSTRUCTORS.len() }];
+                let mut choices =
+                    lines.iter().flat_map(|line| ["a", "1"].map(|value| (line, value)));
+                let replaced = choices.any(|(line, value)| {
+                    let word = |word| match word {
+                        "K" => key.to_vec(),
+                        "V" => value.into(),
+                        word => Bytes::from(word),
+                    };
+                    let constructor = Step::send(step.client, line.split(' ').map(word).collect());
+                    self.attempt(|plan| {
+                        plan[at] = constructor;
+                        let rest = plan.split_off(at);
+                        plan.retain(|earlier| earlier.keys() != [key]);
+                        plan.extend(rest);
+                    })
+                });
+                if replaced {
+                    break;
+                }
+            }
+        }
+    }
+}

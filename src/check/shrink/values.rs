@@ -1,0 +1,211 @@
+//! The pass that makes keys, keywords and values plain.
+
+use std::collections::BTreeSet;
+
+use respcheck_models::Bytes;
+
+use super::Shrinker;
+use crate::check::cause::{Class, keyword};
+use crate::check::plan::{Plan, Step};
+
+/// Only so many arguments at each end of a request are worked on.
+const REACH: usize = 16;
+const WORDS: [&str; 3] = ["a", "b", "c"];
+const NUMBERS: [&str; 3] = ["1", "2", "3"];
+/// The least number of each size, and the largest that fits 63 bits.
+const MAGNITUDES: [i128; 6] = [1000, 1 << 31, 1 << 32, 1 << 53, (1 << 63) - 1, 1 << 63];
+
+impl Shrinker<'_> {
+    pub(super) fn simplify_values(&mut self) {
+        self.attempt(|plan| plan.iter_mut().for_each(capitalize));
+        self.rename_keys();
+        self.separate_keys();
+        for at in (0..self.best.len()).rev() {
+            let length = self.best.get(at).map_or(0, |step| step.argv().len());
+            for position in
+                (1..length).filter(|&position| position <= REACH || length - position <= REACH / 4)
+            {
+                self.simplify_value(at, position);
+            }
+        }
+    }
+
+    fn rename_keys(&mut self) {
+        let mut keys: Vec<Bytes> = Vec::new();
+        for key in self.best.iter().flat_map(Step::keys) {
+            if keys.len() < REACH && !keys.iter().any(|known| known == key) {
+                keys.push(key.into());
+            }
+        }
+        for key in &keys {
+            let name = self.fresh_key();
+            if !is_plain_key(key) || (name.len(), &name) < (key.len(), key) {
+                self.attempt(|plan| plan.iter_mut().for_each(|step| rename(step, key, &name)));
+            }
+        }
+    }
+
+    fn fresh_key(&self) -> Bytes {
+        let used: BTreeSet<_> = self.best.iter().flat_map(Step::keys).collect();
+        let names = std::iter::once("k".into())
+            .chain((2..).map(|number| format!("k{number}").into_bytes()));
+        names.into_iter().find(|name: &Bytes| !used.contains(&name[..])).unwrap_or_default()
+    }
+
+    /// Where a request names one key twice, tries a second key: a missing one, then a twin.
+    fn separate_keys(&mut self) {
+        for at in (0..self.best.len()).rev().take(3) {
+            let Some(step) = self.best.get(at).cloned() else { continue };
+            let positions = step
+                .command()
+                .map(|command| command.key_positions(step.argv()))
+                .unwrap_or_default();
+            let is_repeated = |&&position: &&usize| {
+                positions
+                    .iter()
+                    .any(|&other| other != position && step.argv()[other] == step.argv()[position])
+            };
+            let fresh = self.fresh_key();
+            positions.iter().take(REACH).filter(is_repeated).any(|&position| {
+                let key = &step.argv()[position];
+                let mut twins: Plan = self.best[..at]
+                    .iter()
+                    .filter(|earlier| earlier.keys() == [key])
+                    .cloned()
+                    .collect();
+                twins.iter_mut().for_each(|twin| rename(twin, key, &fresh));
+                [Plan::new(), twins].into_iter().any(|twins| {
+                    self.attempt(|plan| {
+                        set(&mut plan[at], position, &fresh);
+                        plan.splice(at..at, twins);
+                    })
+                })
+            });
+        }
+    }
+
+    fn simplify_value(&mut self, at: usize, position: usize) {
+        while let Some(step) = self.best.get(at).filter(|step| position < step.argv().len()) {
+            let (argv, Some(command)) = (step.argv(), step.command()) else { return };
+            let old = argv[position].clone();
+            if keyword(command, &old).is_some() || command.key_positions(argv).contains(&position) {
+                return;
+            }
+            let simplified = plainer(&old).into_iter().any(|new| {
+                self.attempt(|plan| plan.iter_mut().for_each(|step| replace(step, &old, &new)))
+                    || self.attempt(|plan| set(&mut plan[at], position, &new))
+            });
+            if !simplified {
+                return;
+            }
+        }
+    }
+}
+
+/// Values to try in place of this one, plainest first. Each is plainer, so trying them ends.
+/// None is odd in a new way, which could lead to another bug and hide this one.
+fn plainer(old: &[u8]) -> Vec<Bytes> {
+    let (class, text) = (Class::of(old), String::from_utf8_lossy(old));
+    let number = text.trim().replace('_', "").parse::<f64>().ok();
+    let plain = if number.is_some() { [NUMBERS, WORDS] } else { [WORDS, NUMBERS] };
+    if let Some(rank) = plain[0].iter().position(|plain| *plain == text) {
+        return plain[0][..rank].iter().map(|&plain| plain.into()).collect();
+    }
+    let mut candidates: Vec<String> =
+        plain[0].iter().chain(&plain[1][..1]).map(|&plain| plain.into()).collect();
+    let sign = if old.starts_with(b"-") { -1 } else { 1 };
+    if let Some(number) = number.filter(|number| number.is_finite()) {
+        let whole = text.parse().unwrap_or(number as i128);
+        candidates.extend((class <= Class::Fraction && number < 1.0).then(|| "0".into()));
+        candidates.extend((number < 0.0).then(|| "-1".into()));
+        let sizes =
+            MAGNITUDES.into_iter().filter(|size| size.unsigned_abs() <= whole.unsigned_abs());
+        candidates.extend(sizes.flat_map(|size| [size, size * sign]).map(|size| size.to_string()));
+        candidates.extend([
+            whole.to_string(),
+            whole.unsigned_abs().to_string(),
+            (whole / 2).to_string(),
+        ]);
+    }
+    let models: &[&str] = match class {
+        Class::Fraction => &["1.5"],
+        Class::LaxNumber => &["01", "+1"],
+        Class::Underscored => &["1_0"],
+        Class::Infinite => &["inf", "-inf"],
+        Class::Symbol(b'$' | b'-' | b'*') => &["0"],
+        Class::Symbol(b'~') => &["="],
+        Class::Pattern => &["*"],
+        _ if old.starts_with(b"(") || old.starts_with(b"[") => &["-", "+", "[a", "(1", "(a"],
+        _ => &[],
+    };
+    candidates.extend(models.iter().map(|&model| model.into()));
+    candidates.extend(
+        text.split_once('-').filter(|(ms, _)| ms.parse::<u64>().is_ok()).map(|(ms, _)| ms.into()),
+    );
+    candidates.extend(text.strip_prefix(['(', '#']).map(String::from));
+    let mut candidates: Vec<Bytes> = candidates.into_iter().map(String::into_bytes).collect();
+    if number.is_none() || class == Class::Long {
+        candidates.push(vec![b'x'; old.len()]);
+        let cuts = std::iter::successors(Some(old.len() / 2), |cut| (*cut > 1).then_some(cut / 2))
+            .filter(|&cut| cut > 0);
+        candidates.extend(cuts.map(|cut| old[..old.len() - cut].to_vec()));
+        candidates.extend(
+            old.get(old.len().div_ceil(2)..).filter(|rest| !rest.is_empty()).map(Vec::from),
+        );
+    }
+    let is_basic =
+        |value: &[u8]| WORDS.iter().chain(&NUMBERS).any(|plain| plain.as_bytes() == value);
+    let oddness = |value: &[u8]| {
+        (
+            Class::of(value),
+            !is_basic(value),
+            value.len(),
+            value.iter().any(|&byte| byte != b'x'),
+            value.to_vec(),
+        )
+    };
+    candidates.retain(|new| oddness(new) < oddness(old));
+    candidates
+}
+
+fn is_plain_key(key: &[u8]) -> bool {
+    matches!(key, [b'k'] | [b'k', b'2'..=b'9'])
+}
+
+fn capitalize(step: &mut Step) {
+    let (command, keys) =
+        (step.command(), step.command().map(|command| command.key_positions(step.argv())));
+    let Some(((command, keys), request)) = command.zip(keys).zip(step.request_mut()) else {
+        return;
+    };
+    for (position, argument) in request.argv.iter_mut().enumerate() {
+        if position == 0 || (keyword(command, argument).is_some() && !keys.contains(&position)) {
+            argument.make_ascii_uppercase();
+        }
+    }
+}
+
+fn set(step: &mut Step, position: usize, value: &[u8]) {
+    if let Some(request) = step.request_mut() {
+        request.argv[position] = value.into();
+        request.uses.retain(|&(filled, _)| filled != position);
+    }
+}
+
+/// Replaces `old` where it stands as a key, or else where it stands as anything but a key.
+fn substitute(step: &mut Step, old: &[u8], new: &[u8], as_key: bool) {
+    let keys = step.command().map(|command| command.key_positions(step.argv())).unwrap_or_default();
+    for position in 1..step.argv().len() {
+        if step.argv()[position] == old && keys.contains(&position) == as_key {
+            set(step, position, new);
+        }
+    }
+}
+
+fn rename(step: &mut Step, old: &[u8], new: &[u8]) {
+    substitute(step, old, new, true);
+}
+
+fn replace(step: &mut Step, old: &[u8], new: &[u8]) {
+    substitute(step, old, new, false);
+}

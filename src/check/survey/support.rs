@@ -1,0 +1,64 @@
+//! The commands and options that a server lacks. They are left out of plans and are no finding.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use respcheck_models::{Bytes, Command, Reply};
+
+use crate::check::cause::{Traits, form_of};
+
+#[derive(Clone, Default)]
+pub struct Support {
+    /// For each command, the forms that it lacks. The empty form is the whole command.
+    lacking: BTreeMap<&'static str, BTreeSet<Traits>>,
+}
+
+impl Support {
+    /// Notes a form that is written as a command and its keywords.
+    pub(super) fn lacks(&mut self, form: &str) {
+        let mut words = form.split(' ');
+        if let Some(command) =
+            words.next().and_then(|name| respcheck_models::command(name.as_bytes()))
+        {
+            self.lacking.entry(command.name).or_default().insert(words.map(String::from).collect());
+        }
+    }
+
+    /// Takes the wrong reply to a probe. Only a refusal shows that something is lacking, and the
+    /// plainest form of a command is lacking only if the server says so: else it is a bug.
+    pub fn note(&mut self, command: &'static Command, argv: &[Bytes], reply: &Reply) {
+        let Reply::Error(text) = reply else { return };
+        let text = String::from_utf8_lossy(text).to_lowercase();
+        let says = |signs: &[&str]| signs.iter().any(|sign| text.contains(sign));
+        let form = form_of(command, argv);
+        if says(&["unknown command", "unsupported command"]) && !says(&["subcommand"]) {
+            self.lacking.insert(command.name, [Traits::new()].into());
+        } else if !form.is_empty()
+            || says(&["unknown", "support", "implemented", "noperm", "not allowed", "disabled"])
+        {
+            self.lacking.entry(command.name).or_default().insert(form);
+        }
+    }
+
+    pub fn allows(&self, command: &Command, argv: &[Bytes]) -> bool {
+        self.lacking.get(command.name).is_none_or(|forms| {
+            let used = form_of(command, argv);
+            !forms.iter().any(|form| form.is_subset(&used))
+        })
+    }
+
+    pub fn missing_commands(&self) -> BTreeSet<String> {
+        let missing = self.lacking.iter().filter(|(_, forms)| forms.contains(&Traits::new()));
+        missing.map(|(name, _)| name.to_string()).collect()
+    }
+
+    /// All that is lacking, for people: `delex`, `set IFEQ`.
+    pub fn list(&self) -> BTreeSet<String> {
+        let spell = |name: &str, form: &Traits| {
+            form.iter().fold(name.to_string(), |text, part| text + " " + part)
+        };
+        self.lacking
+            .iter()
+            .flat_map(|(name, forms)| forms.iter().map(move |form| spell(name, form)))
+            .collect()
+    }
+}

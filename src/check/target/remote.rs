@@ -1,0 +1,170 @@
+//! A server at the other end of a socket.
+
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+use std::io::{self, ErrorKind, Read, Write};
+use std::net::{TcpStream, ToSocketAddrs};
+use std::os::fd::{AsFd, OwnedFd};
+use std::os::unix::net::UnixStream;
+use std::time::Duration;
+
+use respcheck_models::Reply;
+use rustix::net::sockopt::{Timeout, set_socket_timeout};
+
+use super::Target;
+use super::address::{Address, Socket};
+use crate::check::session::HANG;
+use crate::check::wire::{ReplyParser, write_request};
+
+/// A server that someone else started.
+pub struct Remote {
+    address: Address,
+    connections: BTreeMap<usize, Connection>,
+    chunk: Box<[u8]>,
+}
+
+impl Remote {
+    pub fn new(address: Address) -> Self {
+        Remote { address, connections: BTreeMap::new(), chunk: vec![0; 64 << 10].into() }
+    }
+
+    pub(super) fn address(&self) -> &Address {
+        &self.address
+    }
+}
+
+impl Target for Remote {
+    fn send(&mut self, client: usize, bytes: &[u8]) -> io::Result<()> {
+        let connection = match self.connections.entry(client) {
+            Entry::Occupied(open) => open.into_mut(),
+            Entry::Vacant(new) => new.insert(Connection::open(&self.address)?),
+        };
+        connection.write(bytes)
+    }
+
+    fn receive(&mut self, client: usize, into: &mut Vec<u8>, patience: Duration) -> io::Result<()> {
+        let connection = self.connections.get_mut(&client).ok_or(ErrorKind::NotConnected)?;
+        into.extend_from_slice(connection.read(&mut self.chunk, patience)?);
+        Ok(())
+    }
+
+    fn disconnect(&mut self, client: usize) {
+        self.connections.remove(&client);
+    }
+
+    fn has_password(&self) -> bool {
+        self.address.password.is_some()
+    }
+
+    fn name(&self) -> String {
+        self.address.to_string()
+    }
+}
+
+trait Stream: Read + Write {}
+impl<T: Read + Write> Stream for T {}
+
+struct Connection {
+    stream: Box<dyn Stream>,
+    /// The socket under `stream`, for setting timeouts.
+    socket: OwnedFd,
+    patience: Duration,
+}
+
+impl Connection {
+    fn open(address: &Address) -> io::Result<Self> {
+        let (socket, stream): (_, Box<dyn Stream>) = match &address.socket {
+            Socket::Unix(path) => {
+                let stream = UnixStream::connect(path)?;
+                (stream.as_fd().try_clone_to_owned()?, Box::new(stream))
+            }
+            Socket::Tcp { host, port, tls } => {
+                let stream = connect_tcp(host, *port)?;
+                let socket = stream.as_fd().try_clone_to_owned()?;
+                match tls {
+                    false => (socket, Box::new(stream)),
+                    #[cfg(feature = "cli")]
+                    true => (socket, Box::new(address.tls.wrap(host, stream)?)),
+                    #[cfg(not(feature = "cli"))]
+                    true => return Err(io::Error::other("TLS needs the `cli` feature")),
+                }
+            }
+        };
+        set_socket_timeout(&socket, Timeout::Send, Some(HANG))?;
+        set_socket_timeout(&socket, Timeout::Recv, Some(HANG))?;
+        let mut connection = Connection { stream, socket, patience: HANG };
+        if let Some(password) = &address.password {
+            connection.log_in(address.user.as_deref(), password)?;
+        }
+        Ok(connection)
+    }
+
+    fn log_in(&mut self, user: Option<&[u8]>, password: &[u8]) -> io::Result<()> {
+        let argv: Vec<&[u8]> =
+            [Some(&b"AUTH"[..]), user, Some(password)].into_iter().flatten().collect();
+        let mut request = Vec::new();
+        write_request(&mut request, &argv);
+        self.write(&request)?;
+        // The server's own words stay out of these messages: they can echo the password.
+        let (mut parser, mut chunk) = (ReplyParser::default(), [0; 512]);
+        loop {
+            let why = match parser.parse() {
+                Ok(None) => match self.read(&mut chunk, HANG)? {
+                    [] => "no answer to AUTH",
+                    bytes => {
+                        parser.input().extend_from_slice(bytes);
+                        continue;
+                    }
+                },
+                Ok(Some(Reply::Error(text))) if text.starts_with(b"WRONGPASS") => "wrong password",
+                Ok(Some(Reply::Error(_))) => {
+                    "the password was refused: it is wrong, or the server has none"
+                }
+                Ok(Some(_)) => return Ok(()),
+                Err(_) => "the answer to AUTH is not RESP",
+            };
+            return Err(io::Error::new(ErrorKind::PermissionDenied, why));
+        }
+    }
+
+    fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
+        self.stream.write_all(bytes)?;
+        self.stream.flush()
+    }
+
+    fn read<'a>(&mut self, chunk: &'a mut [u8], patience: Duration) -> io::Result<&'a [u8]> {
+        if patience.is_zero() {
+            rustix::io::ioctl_fionbio(&self.socket, true)?;
+        } else if patience != self.patience {
+            set_socket_timeout(&self.socket, Timeout::Recv, Some(patience))?;
+            self.patience = patience;
+        }
+        let result = loop {
+            match self.stream.read(chunk) {
+                Err(error) if error.kind() == ErrorKind::Interrupted => {}
+                result => break result,
+            }
+        };
+        if patience.is_zero() {
+            rustix::io::ioctl_fionbio(&self.socket, false)?;
+        }
+        match result {
+            Ok(0) => {
+                Err(io::Error::new(ErrorKind::UnexpectedEof, "the server closed the connection"))
+            }
+            Ok(length) => Ok(&chunk[..length]),
+            Err(error) if error.kind() == ErrorKind::WouldBlock => Ok(&[]),
+            Err(error) => Err(error),
+        }
+    }
+}
+
+fn connect_tcp(host: &str, port: u16) -> io::Result<TcpStream> {
+    let mut attempt = Err(ErrorKind::AddrNotAvailable.into());
+    for address in (host, port).to_socket_addrs()? {
+        attempt = attempt.or_else(|_| TcpStream::connect_timeout(&address, HANG));
+    }
+    let stream = attempt?;
+    stream.set_nodelay(true)?;
+    Ok(stream)
+}

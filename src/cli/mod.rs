@@ -1,0 +1,81 @@
+//! The command line.
+
+mod campaign;
+mod check;
+mod output;
+mod replay;
+mod target;
+
+use std::io;
+use std::process::ExitCode;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use clap::{CommandFactory, Parser, Subcommand};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+
+use crate::check::finding::printable;
+
+const EXAMPLES: &str = "\
+Examples:
+  respcheck check                                   The embedded engine, for 10 seconds
+  respcheck check redis://127.0.0.1:6379            An empty server that is already running
+  respcheck check --spawn 'my-server --port {port}' A server that respcheck starts and stops
+  respcheck replay bug.redis redis://127.0.0.1:6379 One script
+
+Exit status: 0 if nothing new is wrong, 1 on a new finding, 2 if the job could not be done.";
+
+/// Finds the shortest command sequence on which a Redis implementation is wrong.
+#[derive(Parser)]
+#[command(name = "respcheck", version, after_help = EXAMPLES)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Check(check::Check),
+    Replay(replay::Replay),
+    /// Prints a shell's completion script
+    Completions {
+        shell: clap_complete::Shell,
+    },
+}
+
+/// How a command that did its job ends.
+pub enum Outcome {
+    Clean,
+    NewFinding,
+}
+
+pub fn main() -> ExitCode {
+    let result = match Cli::parse().command {
+        Command::Check(check) => check.run(),
+        Command::Replay(replay) => replay.run(),
+        Command::Completions { shell } => {
+            clap_complete::generate(shell, &mut Cli::command(), "respcheck", &mut io::stdout());
+            Ok(Outcome::Clean)
+        }
+    };
+    match result {
+        Ok(Outcome::Clean) => ExitCode::SUCCESS,
+        Ok(Outcome::NewFinding) => ExitCode::from(1),
+        Err(error) => {
+            eprintln!(
+                "error: {}",
+                Vec::from_iter(format!("{error:#}").lines().map(printable)).join("\n")
+            );
+            ExitCode::from(2)
+        }
+    }
+}
+
+/// A flag that Ctrl-C and its kin set, so that the server can be put back as it was.
+fn stop_on_signals() -> io::Result<Arc<AtomicBool>> {
+    let stop = Arc::new(AtomicBool::new(false));
+    for signal in [SIGINT, SIGTERM, SIGHUP] {
+        signal_hook::flag::register(signal, stop.clone())?;
+    }
+    Ok(stop)
+}

@@ -1,0 +1,58 @@
+//! `respcheck replay`
+
+use std::path::PathBuf;
+
+use anyhow::Context;
+use clap::Args;
+
+use super::output::OutputArgs;
+use super::target::TargetArgs;
+use super::{Outcome, stop_on_signals};
+use crate::check::Error;
+use crate::check::baseline::Baseline;
+use crate::check::plan::{Action, Step};
+use crate::check::replay::replay;
+use crate::check::script::Script;
+
+/// Runs one script, and has the models judge every reply
+#[derive(Args)]
+pub struct Replay {
+    /// One command a line, as for redis-cli
+    file: PathBuf,
+    #[command(flatten)]
+    target: TargetArgs,
+    #[command(flatten)]
+    output: OutputArgs,
+}
+
+impl Replay {
+    pub fn run(self) -> anyhow::Result<Outcome> {
+        let script = match Script::read(&self.file) {
+            result @ Err(Error::Script { .. }) => {
+                result.with_context(|| self.file.display().to_string())?
+            }
+            result => result?,
+        };
+        let place = self.target.place()?;
+        // Whoever replays a bug wants to see it, so the built-in baseline stays out.
+        let baseline = self.output.prepare(Baseline::default())?;
+        let stop = stop_on_signals()?;
+        let audits = script.plan.iter().any(|step| step.action == Action::Audit);
+        let mut rig = self.target.first_rig(&place, &|command| {
+            // Naming a cause takes an audit, and so any read.
+            audits
+                || !command.writes
+                || script
+                    .plan
+                    .iter()
+                    .filter_map(Step::command)
+                    .any(|used| used.name == command.name)
+        })?;
+        let summary = replay(&mut rig, &script, &baseline, &stop)?;
+        self.output.finish(
+            (summary, None),
+            &rig.survey.identity,
+            &self.target.replay_arguments(&place),
+        )
+    }
+}

@@ -1,0 +1,64 @@
+//! Reports for people and for machines.
+
+mod json;
+mod terminal;
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::Path;
+
+pub use terminal::terminal;
+
+use crate::check::Error;
+use crate::check::finding::Finding;
+use crate::check::summary::Summary;
+
+/// A summary whose findings each have a file.
+pub struct Report {
+    pub summary: Summary,
+    /// Each finding's script, as a path relative to the report's folder.
+    paths: Vec<String>,
+}
+
+impl Report {
+    pub fn new(summary: Summary) -> Self {
+        let mut taken = BTreeSet::new();
+        let paths = summary.findings.iter().map(|finding| {
+            let words = format!("{} {}", finding.cause.command, finding.cause.symptom);
+            let words =
+                words.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+            let name = Vec::from_iter(words.take(6)).join("-");
+            let suffixes =
+                std::iter::once(String::new()).chain((2..).map(|number| format!("-{number}")));
+            let mut paths = suffixes.map(|suffix| format!("findings/{name}{suffix}.redis"));
+            paths.find(|path| taken.insert(path.clone())).unwrap_or_default()
+        });
+        Report { paths: paths.collect(), summary }
+    }
+
+    /// Each finding with the path of its script.
+    pub fn findings(&self) -> impl Iterator<Item = (&Finding, &str)> {
+        self.summary.findings.iter().zip(self.paths.iter().map(String::as_str))
+    }
+
+    pub fn write(&self, folder: &Path) -> Result<(), Error> {
+        let write = |name: &str, text: &str| {
+            let path = folder.join(name);
+            fs::create_dir_all(path.parent().unwrap_or(folder))
+                .and_then(|()| fs::write(&path, text))
+                .map_err(Error::file(path))
+        };
+        for (finding, path) in self.findings() {
+            write(path, &finding.to_string())?;
+            if let Some(log) = &finding.log {
+                write(&log_path(path), log)?;
+            }
+        }
+        write("report.json", &json::render(self))
+    }
+}
+
+/// Where the output of a server that died is kept.
+fn log_path(script: &str) -> String {
+    script.replace(".redis", ".log")
+}

@@ -1,0 +1,107 @@
+//! Baselines excuse their own causes and nothing else.
+
+use std::fs;
+
+use respcheck::internals::check::survey::Identity;
+use respcheck::{Baseline, Campaign, Embedded, Error, Family, Summary};
+use respcheck_models::Reply;
+use tempfile::NamedTempFile;
+
+use crate::campaign;
+use crate::faulty::{Call, Faulty};
+
+fn miscounts(call: &mut Call, options: [&str; 2]) {
+    if call.is("zadd")
+        && options.iter().all(|option| call.has(option))
+        && let Reply::Integer(count) = call.reply()
+    {
+        *count += 1;
+    }
+}
+
+fn first_bug(call: &mut Call) {
+    miscounts(call, ["gt", "ch"]);
+}
+
+fn check(seed: u64, text: &str, fault: fn(&mut Call)) -> Summary {
+    let baseline = read(text).unwrap();
+    Campaign { seed, baseline, ..campaign(&[Family::SortedSet], 300) }
+        .run(Faulty::new(fault))
+        .unwrap()
+}
+
+fn read(text: &str) -> Result<Baseline, Error> {
+    let file = NamedTempFile::new().unwrap();
+    fs::write(&file, text).unwrap();
+    Baseline::read(&file)
+}
+
+fn accepted() -> String {
+    let file = NamedTempFile::new().unwrap();
+    let findings = check(0, "", first_bug).findings;
+    assert_eq!(Baseline::accept(file.path(), &findings, &Identity::engine()).unwrap(), 1);
+    assert_eq!(Baseline::accept(file.path(), &findings, &Identity::engine()).unwrap(), 0);
+    fs::read_to_string(file).unwrap()
+}
+
+#[test]
+fn an_accepted_cause_is_known_on_any_seed_and_hides_no_other() {
+    let text = accepted();
+    for seed in 1..3 {
+        let summary = check(seed, &text, first_bug);
+        summary.assert_clean();
+        assert_eq!(summary.findings.len(), 1);
+    }
+    let summary = check(3, &text, |call| {
+        first_bug(call);
+        miscounts(call, ["xx", "lt"]);
+    });
+    let new: Vec<_> = summary.new_findings().map(|finding| finding.cause.to_string()).collect();
+    assert_eq!(new, ["ZADD (LT, XX): wrong value"]);
+    assert_eq!(check(0, &text, |_| {}).stale.len(), 1);
+}
+
+const ENTRY: &str = "[[bug]]\ncommand = 'zadd'\nwhen = ['CH', 'existing key']\nsymptom = 'no error'\nservers = ['redis 7.0-7.4.7']\nscript = '''\nZADD k CH 1 1\n'''\n";
+
+#[test]
+fn a_baseline_reads_the_same_however_it_was_saved() {
+    let clean = format!("{:?}", read(ENTRY).unwrap()).to_lowercase();
+    let causes = |text: &str| {
+        Vec::from_iter(read(text).unwrap().entries().iter().map(|entry| entry.cause.clone()))
+    };
+    for text in [
+        ENTRY.replace('\n', "\r\n"),
+        format!("\u{feff}{ENTRY}"),
+        ENTRY.replace('\n', "\n\n"),
+        ENTRY.to_uppercase(),
+        ENTRY.to_lowercase(),
+        ENTRY.replace("ZADD", "127.0.0.1:6379> ZADD"),
+    ] {
+        assert_eq!(format!("{:?}", read(&text).unwrap().entries()[0].script.plan.len()), "1");
+        assert_eq!(causes(&text), causes(ENTRY), "{text}");
+    }
+    assert!(clean.contains("(7, 0, 0)..=(7, 4, 7)"));
+}
+
+#[test]
+fn a_bad_baseline_names_its_fault() {
+    for (from, to, said) in [
+        ("symptom =", "symptom", "line 4"),
+        ("symptom =", "symtom =", "symtom"),
+        ("7.0-7.4.7", "seven", "entry 1"),
+        ("CH 1 1", "\"a", "script line 1"),
+    ] {
+        let message = read(&ENTRY.replace(from, to)).unwrap_err().to_string();
+        assert!(message.contains(said), "{message}");
+    }
+}
+
+#[test]
+fn each_shipped_entry_has_its_reason_and_is_not_the_engine_s() {
+    let baseline = Baseline::shipped();
+    assert!(!baseline.entries().is_empty());
+    assert!(baseline.entries().iter().all(|entry| entry.reason.is_some()));
+    let summary =
+        Campaign { baseline, ..campaign(&Family::ALL, 1) }.run(Embedded::default()).unwrap();
+    assert!(summary.findings.is_empty() && summary.stale.is_empty(), "an entry names no server");
+}

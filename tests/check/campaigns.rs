@@ -1,0 +1,102 @@
+//! What a whole campaign promises.
+
+use std::collections::BTreeSet;
+
+use respcheck::{Campaign, Embedded, Error, Family, Shard, Summary};
+use respcheck_models::Reply;
+
+use crate::campaign;
+use crate::faulty::{Call, Faulty};
+
+fn culprits(summary: &Summary) -> Vec<&str> {
+    summary.findings.iter().map(|finding| &*finding.cause.command).collect()
+}
+
+#[test]
+fn the_engine_is_clean_and_lacks_nothing() {
+    let summary = campaign(&Family::ALL, 400).run(Embedded::default()).unwrap();
+    summary.assert_clean();
+    assert_eq!(summary.unsupported, BTreeSet::new());
+    assert!(summary.commands_checked > 10_000);
+}
+
+#[test]
+fn shards_are_disjoint_and_make_up_the_whole() {
+    let run = |shard| {
+        Campaign { shard, ..campaign(&[Family::Hash, Family::List], 50) }
+            .run(Embedded::default())
+            .unwrap()
+    };
+    let digest = |summary: &Summary| u64::from_str_radix(&summary.digest, 16).unwrap();
+    let whole = run(Shard::new(0, 1).unwrap());
+    let shards = [0, 1, 2].map(|index| run(Shard::new(index, 3).unwrap()));
+    assert!(shards.iter().all(|shard| (16..=17).contains(&shard.plans)));
+    assert_eq!(
+        shards.iter().map(|shard| shard.commands_checked).sum::<u64>(),
+        whole.commands_checked
+    );
+    assert_eq!(shards.iter().map(digest).fold(0, u64::wrapping_add), digest(&whole));
+}
+
+#[test]
+fn a_run_that_checks_nothing_is_an_error() {
+    assert!(matches!(
+        campaign(&Family::ALL, 0).run(Embedded::default()),
+        Err(Error::NothingChecked(_))
+    ));
+}
+
+#[test]
+fn what_a_server_lacks_is_listed_and_is_no_finding() {
+    let target = Faulty::new(|call| {
+        if ["getdel", "config", "object", "hello", "info", "time"].iter().any(|name| call.is(name))
+        {
+            call.answer(Reply::Error(b"ERR unknown command".into()));
+        } else if call.is("set") && call.has("keepttl") {
+            call.answer(Reply::Error(b"ERR syntax error".into()));
+        }
+    });
+    let summary = campaign(&[Family::String], 150).run(target).unwrap();
+    summary.assert_clean();
+    assert!(summary.unsupported.contains("getdel") && summary.unsupported.contains("set KEEPTTL"));
+    assert!(summary.commands.contains_key("set") && !summary.commands.contains_key("getdel"));
+}
+
+#[test]
+fn a_difference_that_runs_through_everything_is_reported_once_and_seen_past() {
+    fn simplify(reply: &mut Reply) {
+        match reply {
+            Reply::Bulk(text) if text.iter().all(u8::is_ascii_alphanumeric) => {
+                *reply = Reply::Simple(text.clone())
+            }
+            Reply::Array(items) => items.iter_mut().for_each(simplify),
+            _ => {}
+        }
+    }
+    let target = Faulty::new(|call| {
+        simplify(call.reply());
+        if call.is("llen")
+            && let Reply::Integer(length @ 3..) = call.reply()
+        {
+            *length += 1;
+        }
+    });
+    assert_eq!(culprits(&campaign(&[Family::List], 150).run(target).unwrap()), ["*", "llen"]);
+}
+
+#[test]
+fn shallow_bugs_do_not_hide_others_and_each_is_reported_once() {
+    let fault = |call: &mut Call| {
+        call.crashes = call.is("hstrlen");
+        if call.is("hlen")
+            && let Reply::Integer(length) = call.reply()
+        {
+            *length += 1;
+        } else if call.is("hdel") && *call.reply() == Reply::Integer(1) {
+            call.on_key("PERSIST", 1);
+        }
+    };
+    let summary = campaign(&[Family::Hash], 300).run(Faulty::new(fault)).unwrap();
+    assert_eq!(culprits(&summary), ["hdel", "hlen", "hstrlen"], "{summary}");
+    assert!(summary.skipped > 0);
+}
