@@ -2,6 +2,7 @@
 
 use crate::error::{Result, WRONG_TYPE};
 use crate::expect::{Expect, Matcher};
+use crate::number::integer_within;
 use crate::settings::Settings;
 use crate::state::{Database, Entry, Place, Session, State, Tripped};
 use crate::time::{Now, Time};
@@ -44,6 +45,13 @@ impl Call<'_> {
     /// The number of the client's database.
     pub fn selected(&self) -> usize {
         self.state.database_of(self.client)
+    }
+
+    /// The database that an argument names.
+    pub fn database_index(&self, text: &[u8]) -> Result<usize> {
+        let index = integer_within(text, i32::MIN.into(), i32::MAX.into())?;
+        let index = usize::try_from(index).ok().filter(|&index| index < self.state.databases.len());
+        Ok(index.ok_or("ERR DB index is out of range")?)
     }
 
     pub fn database(&self) -> &Database {

@@ -1,6 +1,5 @@
 //! Glob patterns, as KEYS and MATCH take them.
 
-use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
 enum Token {
@@ -12,8 +11,8 @@ enum Token {
 
 /// Whether the whole text matches the pattern.
 pub fn matches(pattern: &[u8], text: &[u8]) -> bool {
-    // The lengths of the text's prefixes that the tokens so far can match.
-    let mut lengths = BTreeSet::from([0]);
+    // The lengths, ascending, of the text's prefixes that the tokens so far can match.
+    let mut lengths = vec![0];
     for token in tokens(pattern) {
         let Some(&shortest) = lengths.first() else { return false };
         lengths = match token {

@@ -127,8 +127,6 @@ fn reset(call: &mut Call, _: &mut Args) -> Outcome {
 }
 
 fn select(call: &mut Call, args: &mut Args) -> Outcome {
-    let index = integer_within(args.next()?, i32::MIN.into(), i32::MAX.into())?;
-    let index = usize::try_from(index).ok().filter(|&index| index < call.state.databases.len());
-    call.session().database = index.ok_or("ERR DB index is out of range")?;
+    call.session().database = call.database_index(args.next()?)?;
     Ok(OK)
 }

@@ -4,7 +4,6 @@ use crate::engine::args::{self, Args, ScanOptions, Scanned};
 use crate::engine::picks::Picks;
 use crate::engine::value::set::{Set, algebra};
 use crate::engine::{Argv, Command, Config, Context, Error, Result};
-use crate::resp::Writer;
 use crate::structures::listpack::Entry;
 
 pub const COMMANDS: &[Command] = &[
@@ -71,7 +70,7 @@ fn smismember(ctx: &mut Context, argv: Argv) -> Result {
 fn smembers(ctx: &mut Context, argv: Argv) -> Result {
     let set = ctx.db.get::<Set>(argv[1])?;
     ctx.reply.set(set.map_or(0, Set::len));
-    set.into_iter().flat_map(Set::iter).for_each(|member| write_member(&mut ctx.reply, member));
+    set.into_iter().flat_map(Set::iter).for_each(|member| ctx.reply.entry(member));
     Ok(())
 }
 
@@ -112,7 +111,7 @@ fn spop(ctx: &mut Context, argv: Argv) -> Result {
     }
     if count >= Some(set.len()) {
         // Nothing is left to chance, so the command itself can be logged.
-        set.iter().for_each(|member| write_member(&mut ctx.reply, member));
+        set.iter().for_each(|member| ctx.reply.entry(member));
         drop(set);
         ctx.db.remove(argv[1]);
         return Ok(());
@@ -139,7 +138,7 @@ fn srandmember(ctx: &mut Context, argv: Argv) -> Result {
             picks.among(reply, ctx.rng, ints.len(), ints.iter(), |out, int| out.bulk_integer(int))
         }
         Some(Set::Packed(pack)) => {
-            picks.among(reply, ctx.rng, pack.len(), pack.iter(), write_member)
+            picks.among(reply, ctx.rng, pack.len(), pack.iter(), |out, member| out.entry(member))
         }
         Some(Set::Table(table)) => {
             picks.in_table(reply, ctx.rng, table, |out, record| out.bulk(record.key()))
@@ -191,7 +190,7 @@ fn existing<'a>(sets: &[Option<&'a Set>]) -> Vec<&'a Set> {
 fn combine(ctx: &mut Context, argv: Argv, operation: Operation) -> Result {
     let members = operation(&ctx.db.get_all(&argv[1..])?, ctx.config);
     ctx.reply.set(members.len());
-    members.into_iter().for_each(|member| write_member(&mut ctx.reply, member));
+    members.into_iter().for_each(|member| ctx.reply.entry(member));
     Ok(())
 }
 
@@ -216,12 +215,4 @@ fn sintercard(ctx: &mut Context, argv: Argv) -> Result {
     let limit = if limit == 0 { usize::MAX } else { limit };
     ctx.reply.integer(common(&ctx.db.get_all(keys)?, limit).len());
     Ok(())
-}
-
-#[inline]
-fn write_member(reply: &mut Writer, member: Entry) {
-    match member {
-        Entry::Int(int) => reply.bulk_integer(int),
-        Entry::Bytes(bytes) => reply.bulk(bytes),
-    }
 }

@@ -34,13 +34,6 @@ fn fits(config: &Config, len: usize, size: usize, share: usize) -> bool {
 }
 
 impl List {
-    /// A list of these elements, in the encoding that pushing them gives.
-    pub fn of_elements(elements: impl IntoIterator<Item: AsRef<[u8]>>, config: &Config) -> Self {
-        let mut list = List::default();
-        elements.into_iter().for_each(|element| list.insert(list.len(), element.as_ref(), config));
-        list
-    }
-
     #[inline]
     pub fn len(&self) -> usize {
         match self {

@@ -4,6 +4,7 @@ mod expire;
 mod keys;
 mod listing;
 mod object;
+mod sort;
 
 use crate::engine::Command;
 use crate::engine::args::TimeUnit::{Millis, Seconds, UnixMillis, UnixSeconds};
@@ -28,6 +29,8 @@ pub const COMMANDS: &[Command] = &[
     Command::write("rename", 3, keys::rename).keys(1, 2, 1),
     Command::write("renamenx", 3, keys::renamenx).keys(1, 2, 1),
     Command::keyless("scan", -2, listing::scan),
+    Command::write("sort", -2, |ctx, argv| sort::sort(ctx, argv, true)),
+    Command::read("sort_ro", -2, |ctx, argv| sort::sort(ctx, argv, false)),
     Command::read("touch", -2, keys::exists).keys(1, -1, 1),
     Command::read("ttl", 2, |ctx, argv| time_left(ctx, argv, Seconds)),
     Command::read("type", 2, keys::type_name),
