@@ -4,11 +4,38 @@ use std::collections::BTreeMap;
 
 use super::{Type, request};
 use crate::Bytes;
+use crate::error::Result;
 use crate::expect::Expect;
+use crate::settings::Settings;
+use crate::time::{Now, Time};
 
 #[derive(Clone, Debug, Default)]
 pub struct Hash {
     pub fields: BTreeMap<Bytes, Bytes>,
+    /// Of some of the fields.
+    pub deadlines: BTreeMap<Bytes, Time>,
+    /// A command has tried to change a field's deadline.
+    pub timed: bool,
+    /// It has been past a threshold.
+    pub large: bool,
+}
+
+impl Hash {
+    /// Sets a field's value, and leaves its deadline as it is.
+    pub fn set(&mut self, name: &Bytes, value: &Bytes, settings: Settings) {
+        self.fields.insert(name.clone(), value.clone());
+        self.large |= name.len().max(value.len()) as i64 > settings.hash_max_listpack_value;
+        self.make_room(self.fields.len(), settings);
+    }
+
+    pub fn make_room(&mut self, fields: usize, settings: Settings) {
+        self.large |= fields as i64 > settings.hash_max_listpack_entries;
+    }
+
+    pub fn remove(&mut self, name: &Bytes) -> Option<Bytes> {
+        self.deadlines.remove(name);
+        self.fields.remove(name)
+    }
 }
 
 impl Type for Hash {
@@ -17,14 +44,43 @@ impl Type for Hash {
     }
 
     fn audit(&self, key: &[u8]) -> Vec<Vec<Bytes>> {
-        vec![request("HGETALL {}", key)]
+        let mut reads = vec![request("HGETALL {}", key), request("HLEN {}", key)];
+        if self.timed {
+            let mut read = request(&format!("HPEXPIRETIME {{}} FIELDS {}", self.fields.len()), key);
+            read.extend(self.fields.keys().cloned());
+            reads.push(read);
+        }
+        reads
     }
 
     fn encoding(&self) -> Expect {
-        Expect::any_of(["listpack", "hashtable"])
+        Expect::from(match (self.large, self.timed) {
+            (true, _) => "hashtable",
+            (false, true) => "listpackex",
+            (false, false) => "listpack",
+        })
     }
 
     fn classes(&self) -> Vec<&'static str> {
-        Vec::new()
+        let classes = [(self.large, "large"), (!self.deadlines.is_empty(), "field-ttl")];
+        classes.into_iter().filter_map(|(holds, class)| holds.then_some(class)).collect()
+    }
+
+    fn elements(&self) -> Vec<(&Bytes, Option<Expect>)> {
+        self.fields.iter().map(|(name, value)| (name, Some(value.into()))).collect()
+    }
+
+    fn next_deadline(&self) -> Option<i64> {
+        self.deadlines.values().map(|deadline| deadline.earliest).min()
+    }
+
+    fn expire(&mut self, now: Now) -> Result<bool> {
+        let len = self.fields.len();
+        for (name, deadline) in self.deadlines.clone() {
+            if now.is_after(deadline)? {
+                self.remove(&name);
+            }
+        }
+        Ok(self.fields.len() < len)
     }
 }
