@@ -2,6 +2,7 @@
 
 use crate::error::{Result, WRONG_TYPE};
 use crate::expect::{Expect, Matcher};
+use crate::number;
 use crate::number::integer_within;
 use crate::settings::Settings;
 use crate::state::{Database, Entry, Place, Session, State, Tripped};
@@ -164,6 +165,12 @@ impl Call<'_> {
     /// For a request that only some dialects refuse: the given answer, or an other server's own.
     pub fn refuses(&self, in_this_dialect: bool) -> bool {
         if self.other() { self.failed() } else { in_this_dialect }
+    }
+
+    /// A signed count. Servers have come to refuse the one without an opposite, in various patches.
+    pub fn negatable(&self, text: &[u8]) -> Result<i64> {
+        let least = if self.reference() || self.failed() { -i64::MAX } else { i64::MIN };
+        number::integer_within(text, least, i64::MAX)
     }
 
     pub fn overlooks(&self, quirk: Quirk) -> bool {

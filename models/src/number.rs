@@ -37,6 +37,13 @@ pub fn count(text: &[u8]) -> Result<usize> {
     Ok(integer_from(text, 0, NOT_POSITIVE)? as usize)
 }
 
+/// The positions from `start` to `stop` inclusive. Below 0, each counts from the end.
+pub fn index_range(start: i64, stop: i64, len: usize) -> std::ops::Range<usize> {
+    let position = |index: i64| if index < 0 { index + len as i64 } else { index };
+    let (first, last) = (position(start).max(0), position(stop).min(len as i64 - 1));
+    if first <= last { first as usize..last as usize + 1 } else { 0..0 }
+}
+
 /// Cursors and the parts of stream IDs, which also take `+1`, `01` and leading space. A minus
 /// sign is refused only on a canonical integer; otherwise it wraps around.
 pub fn parse_unsigned(text: &[u8]) -> Option<u64> {

@@ -8,8 +8,12 @@ use End::{Left, Right};
 pub const COMMANDS: &[Command] = &[
     Command::write("blmove", 6, blmove).keys(1, 2, 1).blocking(),
     Command::write("blmpop", -5, blmpop).no_keys().counted_keys(2).blocking(),
-    Command::write("blpop", -3, |call, args| blocking_pop(call, args, Left)).keys(1, -2, 1).blocking(),
-    Command::write("brpop", -3, |call, args| blocking_pop(call, args, Right)).keys(1, -2, 1).blocking(),
+    Command::write("blpop", -3, |call, args| blocking_pop(call, args, Left))
+        .keys(1, -2, 1)
+        .blocking(),
+    Command::write("brpop", -3, |call, args| blocking_pop(call, args, Right))
+        .keys(1, -2, 1)
+        .blocking(),
     Command::write("brpoplpush", 4, brpoplpush).keys(1, 2, 1).blocking(),
     Command::read("lindex", 3, lindex),
     Command::write("linsert", 5, linsert),
@@ -50,7 +54,12 @@ fn items<'a>(call: &'a Call, key: &[u8]) -> Result<&'a [Bytes]> {
 }
 
 /// Changes a list by adding these elements, and returns its new length.
-fn grow(call: &mut Call, key: &[u8], added: &[Bytes], add: impl FnOnce(&mut Vec<Bytes>)) -> Outcome {
+fn grow(
+    call: &mut Call,
+    key: &[u8],
+    added: &[Bytes],
+    add: impl FnOnce(&mut Vec<Bytes>),
+) -> Outcome {
     let settings = call.settings();
     let list = call.get_or_create::<List>(key)?;
     list.offer(added, settings);
@@ -220,7 +229,9 @@ fn ltrim(call: &mut Call, args: &mut Args) -> Outcome {
     if !items(call, key)?.is_empty() {
         if call.reference() { call.touch(key) } else { call.maybe_touch(key) }
     }
-    shrink(call, key, |items| *items = items.drain(index_range(start, stop, items.len())).collect())?;
+    shrink(call, key, |items| {
+        *items = items.drain(index_range(start, stop, items.len())).collect()
+    })?;
     Ok(OK)
 }
 
@@ -234,14 +245,15 @@ fn linsert(call: &mut Call, args: &mut Args) -> Outcome {
     let (pivot, element) = (args.next()?, args.rest());
     let Some(list) = call.get_mut::<List>(key)? else { return Ok(0.into()) };
     list.offer(element, settings);
-    let Some(pivot) = list.items.iter().position(|item| item == pivot) else { return Ok((-1).into()) };
+    let Some(pivot) = list.items.iter().position(|item| item == pivot) else {
+        return Ok((-1).into());
+    };
     grow(call, key, element, |items| items.insert(pivot + offset, element[0].clone()))
 }
 
-/// A count or rank whose sign picks the end. Newer servers refuse the one that has no opposite.
+/// A count or rank whose sign picks the end.
 fn signed(call: &Call, text: &[u8]) -> Result<(End, usize)> {
-    let least = if call.reference() || call.failed() { -i64::MAX } else { i64::MIN };
-    let number = integer_within(text, least, i64::MAX)?;
+    let number = call.negatable(text)?;
     Ok((if number < 0 { Right } else { Left }, number.unsigned_abs() as usize))
 }
 

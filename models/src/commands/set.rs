@@ -112,9 +112,7 @@ fn srandmember(call: &mut Call, args: &mut Args) -> Outcome {
     let (key, count) = (args.next()?, args.optional());
     args.end()?;
     let Some(count) = count else { return Ok(any_member(members(call, key)?)) };
-    // The count that cannot be negated has been refused since 7.2, and in late patches before.
-    let refuses_minimum = call.refuses(call.since(7, 2) || call.failed());
-    let count = integer_within(count, i64::MIN + i64::from(refuses_minimum), i64::MAX)?;
+    let count = call.negatable(count)?;
     Ok(Expect::picks(Shape::Array, count, members(call, key)?))
 }
 

@@ -64,7 +64,12 @@ fn key_and_fields<'a>(call: &Call, args: &mut Args<'a>) -> Result<(&'a Bytes, &'
 }
 
 /// `numfields` and so many groups of `width` words. Options may follow them since Redis 8.4.
-fn counted<'a>(call: &Call, args: &mut Args<'a>, width: usize, bad_count: &str) -> Result<&'a [Bytes]> {
+fn counted<'a>(
+    call: &Call,
+    args: &mut Args<'a>,
+    width: usize,
+    bad_count: &str,
+) -> Result<&'a [Bytes]> {
     let count = parse_integer(args.next()?).filter(|count| (1..=i32::MAX.into()).contains(count));
     let words = args.take(count.ok_or(bad_count)? as usize * width);
     if !args.is_empty() && call.refuses(!call.since(8, 4)) {
@@ -93,7 +98,10 @@ fn for_each_field<T: Into<Expect>>(
 }
 
 /// `[NX|XX|GT|LT]` and the fields. Valkey takes XX together with GT or LT, as EXPIRE does.
-fn conditions_and_fields<'a>(call: &Call, args: &mut Args<'a>) -> Result<(BTreeSet<String>, &'a [Bytes])> {
+fn conditions_and_fields<'a>(
+    call: &Call,
+    args: &mut Args<'a>,
+) -> Result<(BTreeSet<String>, &'a [Bytes])> {
     let (mut conditions, mut names) = (BTreeSet::new(), None);
     while let Some(word) = args.optional() {
         match keyword(word).as_str() {
@@ -153,7 +161,8 @@ pub fn read_deadlines(call: &mut Call, args: &mut Args, form: TimeForm) -> Outco
     let (key, names) = key_and_fields(call, args)?;
     let none = Hash::default();
     let hash = call.get::<Hash>(key)?.unwrap_or(&none);
-    let seconds = |ms: i64, nearest| ms / 1000 + i64::from(ms % 1000 >= if nearest { 500 } else { 1 });
+    let seconds =
+        |ms: i64, nearest| ms / 1000 + i64::from(ms % 1000 >= if nearest { 500 } else { 1 });
     Ok(Expect::array(names.iter().map(|name| {
         let Some(&deadline) = hash.deadlines.get(name) else {
             return if hash.fields.contains_key(name) { NO_DEADLINE } else { NO_FIELD }.into();
@@ -169,12 +178,10 @@ pub fn read_deadlines(call: &mut Call, args: &mut Args, form: TimeForm) -> Outco
 
 pub fn hpersist(call: &mut Call, args: &mut Args) -> Outcome {
     let (key, names) = key_and_fields(call, args)?;
-    for_each_field(call, key, names, |hash, name| {
-        match hash.deadlines.remove(name) {
-            Some(_) => (DONE, true),
-            None if hash.fields.contains_key(name) => (NO_DEADLINE, false),
-            None => (NO_FIELD, false),
-        }
+    for_each_field(call, key, names, |hash, name| match hash.deadlines.remove(name) {
+        Some(_) => (DONE, true),
+        None if hash.fields.contains_key(name) => (NO_DEADLINE, false),
+        None => (NO_FIELD, false),
     })
 }
 
@@ -196,7 +203,12 @@ struct Options<'a> {
 
 impl<'a> Options<'a> {
     /// One keyword of each group may be given. Valkey lets it be repeated, and the last time counts.
-    fn parse(call: &Call, args: &mut Args<'a>, width: usize, groups: &[(&[&str], &str)]) -> Result<Self> {
+    fn parse(
+        call: &Call,
+        args: &mut Args<'a>,
+        width: usize,
+        groups: &[(&[&str], &str)],
+    ) -> Result<Self> {
         let lenient = !call.refuses(!call.valkey());
         let (mut options, mut deadline) = (Options::default(), None);
         while let Some(word) = args.optional() {
@@ -205,7 +217,9 @@ impl<'a> Options<'a> {
                 match (options.words, args.is_empty()) {
                     ([_, ..], _) => return fail(FIELDS_TWICE),
                     (_, true) => return fail(wrong_arity(call.command.name)),
-                    _ => options.words = counted(call, args, width, "ERR invalid number of fields")?,
+                    _ => {
+                        options.words = counted(call, args, width, "ERR invalid number of fields")?
+                    }
                 }
                 continue;
             }
@@ -216,7 +230,8 @@ impl<'a> Options<'a> {
                 return fail(format!("ERR Only one of {listed} arguments can be specified"));
             }
             if let Some(form) = TimeForm::named(&option) {
-                let parsed = Deadline::parse(call, args.optional().ok_or("ERR missing expire time")?, form);
+                let parsed =
+                    Deadline::parse(call, args.optional().ok_or("ERR missing expire time")?, form);
                 deadline = Some(if lenient { parsed } else { Ok(parsed?) });
             }
             options.keywords.insert(option);
@@ -273,8 +288,8 @@ pub fn hsetex(call: &mut Call, args: &mut Args) -> Outcome {
     let hash = call.get_or_create::<Hash>(key)?;
     hash.make_room(pairs.len(), settings);
     hash.timed |= options.deadline.is_some();
-    pairs.iter().for_each(|[name, value]| hash.set(name, value, settings));
-    for [name, _] in pairs {
+    for [name, value] in pairs {
+        hash.set(name, value, settings);
         match options.deadline {
             Some(deadline) => _ = deadline.apply(hash, name),
             None if options.has("KEEPTTL") => {}
@@ -283,6 +298,10 @@ pub fn hsetex(call: &mut Call, args: &mut Args) -> Outcome {
     }
     // Fields that are gone at once, and were not there before, need not count as a write.
     let in_vain = present == 0 && options.deadline.is_some_and(|deadline| deadline.has_come);
-    if in_vain && !call.reference() { call.maybe_touch(key) } else { call.touch(key) }
+    if in_vain && !call.reference() {
+        call.maybe_touch(key)
+    } else {
+        call.touch(key)
+    }
     Ok(1.into())
 }

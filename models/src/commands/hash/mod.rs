@@ -22,7 +22,9 @@ pub const COMMANDS: &[Command] = &[
     Command::write("hgetex", -5, deadlines::hgetex),
     Command::write("hincrby", 4, hincrby),
     Command::write("hincrbyfloat", 4, hincrbyfloat),
-    Command::read("hkeys", 2, |call, args| Ok(Expect::any_order(fields(call, args.next()?)?.keys()))),
+    Command::read("hkeys", 2, |call, args| {
+        Ok(Expect::any_order(fields(call, args.next()?)?.keys()))
+    }),
     Command::read("hlen", 2, |call, args| Ok(fields(call, args.next()?)?.len().into())),
     Command::read("hmget", -3, hmget),
     Command::write("hmset", -4, |call, args| hset(call, args).map(|_| OK)),
@@ -32,13 +34,15 @@ pub const COMMANDS: &[Command] = &[
     Command::read("hpexpiretime", -5, |call, args| read_deadlines(call, args, PxAt)),
     Command::read("hpttl", -5, |call, args| read_deadlines(call, args, Px)),
     Command::read("hrandfield", -2, hrandfield),
-    Command::read("hscan", -3, hscan),
+    Command::read("hscan", -3, super::generic::scan_collection::<Hash>),
     Command::write("hset", -4, hset),
     Command::write("hsetex", -6, deadlines::hsetex),
     Command::write("hsetnx", 4, hsetnx),
     Command::read("hstrlen", 3, |call, args| Ok(value(call, args)?.map_or(0, Vec::len).into())),
     Command::read("httl", -5, |call, args| read_deadlines(call, args, Ex)),
-    Command::read("hvals", 2, |call, args| Ok(Expect::any_order(fields(call, args.next()?)?.values()))),
+    Command::read("hvals", 2, |call, args| {
+        Ok(Expect::any_order(fields(call, args.next()?)?.values()))
+    }),
 ];
 
 /// The hash's fields; none for a missing key.
@@ -99,7 +103,8 @@ fn hincrbyfloat(call: &mut Call, args: &mut Args) -> Outcome {
     if !increment.is_finite() {
         return fail("ERR value is NaN or Infinity");
     }
-    let old = fields(call, key)?.get(name).map_or(Some(LongDouble::ZERO), |it| LongDouble::parse(it));
+    let old =
+        fields(call, key)?.get(name).map_or(Some(LongDouble::ZERO), |it| LongDouble::parse(it));
     let sum = old.ok_or("ERR hash value is not a float")?.plus(increment);
     let sum = sum.ok_or("ERR increment would produce NaN or Infinity")?.text();
     // Where other digits are overlooked, the field holds those.
@@ -126,4 +131,23 @@ fn hmget(call: &mut Call, args: &mut Args) -> Outcome {
 
 fn hgetall(call: &mut Call, args: &mut Args) -> Outcome {
     Ok(Expect::many(Shape::Map, Order::Any, fields(call, args.next()?)?))
+}
+
+fn hrandfield(call: &mut Call, args: &mut Args) -> Outcome {
+    let key = args.next()?;
+    let Some(count) = args.optional() else {
+        let names = fields(call, key)?.keys();
+        return Ok(if names.len() == 0 { Expect::Null } else { Expect::any_of(names) });
+    };
+    let count = call.negatable(count)?;
+    let with_values = args.flag("WITHVALUES");
+    args.end()?;
+    if with_values && count.unsigned_abs() >= 1 << 62 && (call.reference() || call.failed()) {
+        return fail("ERR value is out of range");
+    }
+    let fields = fields(call, key)?;
+    Ok(match with_values {
+        true => Expect::picks(Shape::Pairs, count, fields),
+        false => Expect::picks(Shape::Array, count, fields.keys()),
+    })
 }
