@@ -7,7 +7,7 @@ use crate::expect::{Expect, Matcher};
 use crate::settings::Settings;
 use crate::state::State;
 use crate::value::request;
-use crate::{Bytes, Client, Now, Quirk, Reply, Rules, command};
+use crate::{Bytes, Client, Family, Now, Quirk, Reply, Rules, command};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Verdict {
@@ -66,7 +66,12 @@ impl Model {
                 self.state.waiters.queue.push((client, *wait));
                 reply.map_or(Verdict::Blocked, |reply| self.judge_waiter(client, now, reply))
             }
-            outcome => self.verdict(client, outcome, reply),
+            outcome => match self.verdict(client, outcome, reply) {
+                Verdict::Wrong(_) if self.state.fields_may_linger && !reads_fields(argv) => {
+                    Verdict::Unsure
+                }
+                verdict => verdict,
+            },
         }
     }
 
@@ -200,4 +205,10 @@ impl Model {
         classes.extend(entry.value.classes());
         classes
     }
+}
+
+/// Whether the request is a read that never shows a field past its deadline.
+fn reads_fields(argv: &[Bytes]) -> bool {
+    let command = argv.first().and_then(|name| command(name));
+    command.is_some_and(|it| it.family == Family::Hash && !it.writes && it.name != "hlen")
 }

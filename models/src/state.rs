@@ -56,6 +56,9 @@ pub struct State {
     pub walks: Walks,
     /// Keys that have expired, which a server may not have noticed yet.
     pub expired: BTreeSet<Place>,
+    /// A field has expired on a real clock. Until their next sweep, Redis and Valkey go on counting
+    /// such a field and keep its key; only reads of fields are sure to miss it.
+    pub fields_may_linger: bool,
     /// Nothing is due before this, so most commands need not look for what has expired.
     next_deadline: Option<i64>,
 }
@@ -114,6 +117,7 @@ impl State {
                 if entry.deadline.map_or(Ok(false), |deadline| now.is_after(deadline))? {
                     changed.push(((index, key.clone()), Tripped::Yes));
                 } else if entry.value.expire(now)? {
+                    self.fields_may_linger |= now.earliest < now.latest;
                     // WATCH sees a field expire only once the server has noticed.
                     changed.push(((index, key.clone()), Tripped::Maybe));
                 }

@@ -275,6 +275,9 @@ pub fn hsetex(call: &mut Call, args: &mut Args) -> Outcome {
     let options = Options::parse(call, args, 2, &groups)?;
     let (pairs, _) = options.words.as_chunks();
     let old = fields(call, key)?;
+    if options.has("KEEPTTL") && call.state.fields_may_linger {
+        return Err(Stop::Unsure);
+    }
     let present = pairs.iter().filter(|[name, _]| old.contains_key(name)).count();
     let unmet = [
         ("FNX", present > 0),
