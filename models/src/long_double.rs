@@ -18,6 +18,14 @@ impl LongDouble {
         Some(LongDouble(if text.starts_with('-') { -size } else { size }))
     }
 
+    pub fn largest() -> LongDouble {
+        LongDouble(X87DoubleExtended::largest())
+    }
+
+    pub fn negated(self) -> LongDouble {
+        LongDouble(-self.0)
+    }
+
     pub fn is_finite(self) -> bool {
         self.0.is_finite()
     }

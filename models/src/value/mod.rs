@@ -3,6 +3,7 @@
 pub mod hash;
 pub mod list;
 pub mod set;
+pub mod sketch;
 pub mod sorted_set;
 pub mod stream;
 pub mod string;
@@ -24,6 +25,9 @@ pub trait Type {
 
     /// Words for the value's state, such as "large", that tell causes of findings apart.
     fn classes(&self) -> Vec<&'static str>;
+
+    /// Tells the value that it now lies under another key.
+    fn renamed(&mut self) {}
 
     /// What a cursor walks over, in byte order: each element, and its value if one follows it.
     fn elements(&self) -> Vec<(&Bytes, Option<Expect>)> {

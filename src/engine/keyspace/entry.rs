@@ -51,6 +51,15 @@ impl<'a> Entry<'a> {
         }
     }
 
+    /// The same for the text of a float, which OBJECT ENCODING never calls `int`.
+    pub fn set_float_text(&mut self, text: Vec<u8>, ttl: Ttl) {
+        if text.contains(&b'.') {
+            self.set_string(&text, ttl);
+        } else if let Some(deadline) = self.deadline_after(ttl) {
+            self.put(Item::digits_as_text(self.key, text, deadline));
+        }
+    }
+
     /// Changes the deadline of a key that exists.
     pub fn set_ttl(&mut self, ttl: Ttl) {
         if let (Some(slot), Some(deadline)) = (self.slot, self.deadline_after(ttl)) {

@@ -4,8 +4,12 @@ use super::string::{self, RawString};
 use super::{Type, Value, Variant};
 use crate::engine::journal::Dump;
 use crate::engine::{Error, Result};
+use crate::structures::decimal;
 use crate::structures::record::Record;
 use crate::structures::table::Keyed;
+
+/// The record bytes of [`Item::digits_as_text`]. Beside any other payload they are empty.
+const AS_TEXT: &[u8] = b"t";
 
 /// A string that was set whole lies inline, as the record's bytes; any other value is its payload.
 #[derive(Clone)]
@@ -20,6 +24,11 @@ impl Item {
     #[inline]
     pub fn new(key: &[u8], value: impl Into<Value>, deadline: Option<i64>) -> Self {
         Item(Record::from_parts(key, &[], deadline, Some(value.into())))
+    }
+
+    /// A string that reads as an integer, but is to be reported as text until it is edited.
+    pub fn digits_as_text(key: &[u8], digits: Vec<u8>, deadline: Option<i64>) -> Self {
+        Item(Record::from_parts(key, AS_TEXT, deadline, Some(RawString(digits).into())))
     }
 
     pub fn with_key(self, key: &[u8]) -> Self {
@@ -91,10 +100,10 @@ impl Item {
     /// Checks the type, and moves an inline string out to where it can be edited.
     #[inline]
     pub fn open<T: Variant>(&mut self) -> Result {
-        if let Some(value) = self.value() {
+        if let (Some(value), []) = (self.value(), self.0.value()) {
             return T::of(value).map(drop);
         }
-        let value = T::from_inline(self.0.value()).ok_or(Error::WRONG_TYPE)?;
+        let value = T::from_inline(self.string()?).ok_or(Error::WRONG_TYPE)?;
         *self = Item::new(self.key(), value, self.deadline());
         Ok(())
     }
@@ -104,8 +113,11 @@ impl Item {
     }
 
     pub fn encoding(&self) -> &'static str {
-        let inline = || string::inline_encoding(self.key(), self.0.value());
-        self.value().map_or_else(inline, Value::encoding)
+        match (self.value(), self.0.value()) {
+            (Some(value), []) => value.encoding(),
+            (None, inline) if decimal::parse(inline).is_some() => "int",
+            _ => string::text_encoding(self.key(), self.string().unwrap_or_default()),
+        }
     }
 
     pub fn dump(&self, dump: &mut Dump) {

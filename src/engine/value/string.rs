@@ -4,17 +4,13 @@ use std::ops::{Deref, DerefMut};
 
 use super::Type;
 use crate::engine::journal::Dump;
-use crate::structures::{Invalid, decimal};
+use crate::structures::Invalid;
 
 /// The most bytes of key and value together that Redis calls `embstr`.
 const EMBEDDED: usize = 41;
 
-pub(super) fn inline_encoding(key: &[u8], string: &[u8]) -> &'static str {
-    match decimal::parse(string) {
-        Some(_) => "int",
-        None if key.len() + string.len() <= EMBEDDED => "embstr",
-        None => "raw",
-    }
+pub(super) fn text_encoding(key: &[u8], string: &[u8]) -> &'static str {
+    if key.len() + string.len() <= EMBEDDED { "embstr" } else { "raw" }
 }
 
 /// A string in an allocation of its own, where it can grow.

@@ -49,7 +49,8 @@ pub fn del(call: &mut Call, args: &mut Args) -> Outcome {
 pub fn rename(call: &mut Call, args: &mut Args) -> Outcome {
     let (source, destination) = (args.next()?, args.next()?);
     if source != destination || !call.exists(source) {
-        let entry = call.remove(source).ok_or(NO_SUCH_KEY)?;
+        let mut entry = call.remove(source).ok_or(NO_SUCH_KEY)?;
+        entry.value.renamed();
         call.insert(call.selected(), destination, entry);
     }
     Ok(OK)
@@ -78,7 +79,9 @@ pub fn copy(call: &mut Call, args: &mut Args) -> Outcome {
     }
     let taken = call.state.databases[database].contains_key(destination);
     let Some(entry) = call.entry(source).filter(|_| replace || !taken) else { return Ok(0.into()) };
-    call.insert(database, destination, entry.clone());
+    let mut entry = entry.clone();
+    entry.value.renamed();
+    call.insert(database, destination, entry);
     Ok(1.into())
 }
 

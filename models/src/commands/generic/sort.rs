@@ -38,7 +38,8 @@ pub fn sort(call: &mut Call, args: &mut Args) -> Outcome {
     }
     let row =
         |element: &Bytes| options.gets.iter().map(|get| look_up(call, get, element)).collect();
-    let ties: Vec<Vec<Row>> = ties.iter().map(|tie| tie.iter().map(row).collect()).collect();
+    let ties = ties.iter().map(|tie| tie.iter().map(row).collect());
+    let ties: Vec<Vec<Row>> = ties.collect::<Result<_>>()?;
 
     let (offset, count) = options.limit.unwrap_or((0, -1));
     let start = offset.max(0) as usize;
@@ -110,13 +111,18 @@ fn order(call: &Call, key: &[u8], options: &Options) -> Result<Vec<Tie>> {
         Some(_) => return fail(WRONG_TYPE),
     };
     let weight = |element| look_up(call, options.by.unwrap_or(b"#"), element);
-    let weighted = elements.iter().map(|element| (weight(element), element.clone()));
+    let weighted = || {
+        elements
+            .iter()
+            .map(|element| Ok((weight(element)?, element.clone())))
+            .collect::<Result<_>>()
+    };
     Ok(if options.unsorted {
         elements.iter().map(|element| vec![element.clone()]).collect()
     } else if options.alpha {
-        by_text(weighted.collect(), options.store.is_none())
+        by_text(weighted()?, options.store.is_none())
     } else {
-        by_number(call, weighted.collect())?
+        by_number(call, weighted()?)?
     })
 }
 
@@ -158,21 +164,21 @@ fn by_text(weighted: Vec<(Option<Bytes>, Bytes)>, collated: bool) -> Vec<Tie> {
 
 /// What a pattern gives for an element. `#` is the element itself; else the element replaces the
 /// first `*` to name a string, or with `->field` a hash's field. Nothing after a NUL is special.
-fn look_up(call: &Call, pattern: &[u8], element: &Bytes) -> Option<Bytes> {
+fn look_up(call: &Call, pattern: &[u8], element: &Bytes) -> Result<Option<Bytes>> {
     let special = until_nul(pattern);
     if special == b"#" {
-        return Some(element.clone());
+        return Ok(Some(element.clone()));
     }
-    let star = special.iter().position(|&byte| byte == b'*')?;
+    let Some(star) = special.iter().position(|&byte| byte == b'*') else { return Ok(None) };
     let arrow = (star..special.len()).find(|&at| special[at..].starts_with(b"->"));
     let arrow = arrow.filter(|arrow| arrow + 2 < special.len());
     let key =
         [&pattern[..star], element, &pattern[star + 1..arrow.unwrap_or(pattern.len())]].concat();
-    match (&call.entry(&key)?.value, arrow) {
-        (Value::String(string), None) => Some(string.bytes.clone()),
-        (Value::Hash(hash), Some(arrow)) => hash.fields.get(&pattern[arrow + 2..]).cloned(),
+    Ok(match (call.entry(&key).map(|entry| &entry.value), arrow) {
+        (Some(Value::String(string)), None) => Some(string.bytes()?.clone()),
+        (Some(Value::Hash(hash)), Some(arrow)) => hash.fields.get(&pattern[arrow + 2..]).cloned(),
         _ => None,
-    }
+    })
 }
 
 /// The rows inside the window, with each tie broken as in the replied rows where that is allowed.

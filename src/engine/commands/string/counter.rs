@@ -42,8 +42,8 @@ pub fn incrbyfloat(ctx: &mut Context, argv: Argv) -> Result {
         .checked_add(increment)
         .ok_or(Error::new("ERR increment would produce NaN or Infinity"))?;
     let text = sum.to_text();
-    entry.set_string(&text, Ttl::Keep);
     ctx.reply.bulk(&text);
+    entry.set_float_text(text, Ttl::Keep);
     Ok(())
 }
 
@@ -131,7 +131,7 @@ impl Number for LongDouble {
     }
 
     fn store(self, entry: &mut Entry, ttl: Ttl) {
-        entry.set_string(&self.to_text(), ttl);
+        entry.set_float_text(self.to_text(), ttl);
     }
 
     fn write(self, reply: &mut Writer) {
