@@ -108,7 +108,9 @@ impl Call<'_> {
         if ms >= i64::MAX as f64 {
             return fail("ERR timeout is out of range");
         }
-        self.timeout(if self.since(7, 0) { ms.ceil() } else { ms.trunc() } as i64)
+        // In doubles 0.007 s comes to a hair over 7 ms, which must not count as 8.
+        let ms = ms * (1.0 - 2.0 * f64::EPSILON);
+        self.timeout(if self.since(7, 0) { ms.ceil() } else { (ms + 1e-9).trunc() } as i64)
     }
 
     pub fn timeout_in_ms(&self, text: &[u8]) -> Result<Timeout> {

@@ -1,11 +1,156 @@
-use super::{plan::Plan, profile::Profile};
-pub const THRESHOLDS: &[&str] = &[];
-pub fn plan(_: u64, _: u64, _: &Profile) -> Plan {
-    vec![]
+//! Draws plans. A plan is a pure function of the seed, its number and what the target supports.
+//!
+//! Each family's file only says how to draw its commands' arguments, and how to fill and read a key.
+//! All else is shared: which keys and numbers, malformed variants, read-back, clients and the clock.
+
+mod choices;
+mod clock;
+mod cost;
+mod draft;
+mod keys;
+mod kinds;
+mod malformed;
+mod members;
+mod numbers;
+mod swarm;
+mod words;
+
+mod bitmap;
+mod connection;
+mod generic;
+mod geo;
+mod hash;
+mod hyperloglog;
+mod list;
+mod scan;
+mod set;
+mod sorted_set;
+mod stream;
+mod string;
+mod transactions;
+
+use arbitrary::Unstructured;
+use respcheck_models::{Bytes, Family};
+
+pub use choices::Choices;
+pub use cost::is_costly;
+pub use swarm::THRESHOLDS;
+
+use super::plan::Plan;
+use super::profile::Profile;
+use draft::Draft;
+use keys::Key;
+use words::Words;
+
+pub fn plan(seed: u64, number: u64, profile: &Profile) -> Plan {
+    let mut draft = Draft::new(Choices::seeded(seed, number), profile);
+    kinds::draw(&mut draft, number);
+    draft.finish()
 }
+
+/// The same, with a fuzzer's bytes making every choice.
+pub fn plan_from_bytes(bytes: &[u8], profile: &Profile) -> Plan {
+    let mut choices = Choices::Bytes(Unstructured::new(bytes));
+    let number = choices.below(256) as u64;
+    let mut draft = Draft::new(choices, profile);
+    kinds::draw(&mut draft, number);
+    draft.finish()
+}
+
+/// A minimal valid use of every command and keyword, to learn what a server lacks. Set-up commands
+/// come first, joined by "; ".
 pub fn probes() -> impl Iterator<Item = &'static str> {
-    std::iter::empty()
+    FAMILIES.iter().flat_map(|part| part.probes).copied()
 }
-pub fn is_costly(_: &[Vec<u8>]) -> bool {
-    false
+
+/// A command's lower-case name, its weight within its family, and what draws its arguments.
+type Entry = (&'static str, usize, fn(&mut Draft) -> Words);
+
+/// How to work with the keys of a family.
+struct Typed {
+    /// Sends writes that add about so many elements, or bytes to a string.
+    fill: fn(&mut Draft, Key, usize),
+    /// Sends reads that show the whole value.
+    read: fn(&mut Draft, Key),
+    /// Sends cheap reads of a large value: its size, and the parts near this write.
+    read_near: fn(&mut Draft, Key, &[Bytes]),
+}
+
+struct Part {
+    family: Family,
+    commands: &'static [Entry],
+    probes: &'static [&'static str],
+    typed: Option<Typed>,
+}
+
+impl Part {
+    /// How often plans are about this family: by its number of commands, less where they are simple.
+    fn share(&self) -> usize {
+        match self.family {
+            Family::Connection => 4,
+            Family::Stream => 2 * self.commands.len() + 6,
+            _ => self.commands.len() + 6,
+        }
+    }
+}
+
+macro_rules! part {
+    ($family:ident, $file:ident, $typed:expr) => {
+        Part {
+            family: Family::$family,
+            commands: $file::COMMANDS,
+            probes: $file::PROBES,
+            typed: $typed,
+        }
+    };
+    ($family:ident, $file:ident) => {
+        part!(
+            $family,
+            $file,
+            Some(Typed { fill: $file::fill, read: $file::read, read_near: $file::read_near })
+        )
+    };
+}
+
+static FAMILIES: [Part; 12] = [
+    part!(String, string),
+    part!(Bitmap, bitmap),
+    part!(Hash, hash),
+    part!(List, list),
+    part!(Set, set),
+    part!(SortedSet, sorted_set),
+    part!(HyperLogLog, hyperloglog),
+    part!(Geo, geo),
+    part!(Stream, stream),
+    part!(Generic, generic, None),
+    part!(Transactions, transactions, None),
+    part!(Connection, connection, None),
+];
+
+/// The families whose commands make keys.
+const TYPES: [Family; 9] = [
+    Family::String,
+    Family::Hash,
+    Family::List,
+    Family::Set,
+    Family::SortedSet,
+    Family::Stream,
+    Family::Bitmap,
+    Family::HyperLogLog,
+    Family::Geo,
+];
+
+fn typed(family: Family) -> &'static Typed {
+    let part = FAMILIES.iter().find(|part| part.family == family);
+    part.and_then(|part| part.typed.as_ref()).expect("only families that make keys have sketches")
+}
+
+/// What every family's file needs.
+mod prelude {
+    pub(super) use respcheck_models::{Bytes, Family};
+
+    pub(super) use super::Entry;
+    pub(super) use super::draft::Draft;
+    pub(super) use super::keys::Key;
+    pub(super) use super::words::{Words, options, words};
 }
