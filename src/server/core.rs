@@ -109,7 +109,7 @@ impl Core {
     }
 
     /// Leaves the log whole and synced.
-    pub fn close(mut self, now: i64) -> Result<(), log::Error> {
+    pub fn close(&mut self, now: i64) -> Result<(), log::Error> {
         self.log.as_mut().map_or(Ok(()), |log| log.close(&mut self.engine, now))
     }
 

@@ -1,0 +1,12 @@
+//! The server: its core on a virtual clock, and `respcheck serve` with real clients.
+
+mod admin;
+mod blocking;
+mod clients;
+mod durability;
+mod expiry;
+mod fixture;
+mod limits;
+mod process;
+mod protocol;
+mod transactions;
