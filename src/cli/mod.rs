@@ -4,6 +4,7 @@ mod campaign;
 mod check;
 mod output;
 mod replay;
+mod serve;
 mod target;
 
 use std::io;
@@ -37,6 +38,7 @@ struct Cli {
 enum Command {
     Check(check::Check),
     Replay(replay::Replay),
+    Serve(serve::Serve),
     /// Prints a shell's completion script
     Completions {
         shell: clap_complete::Shell,
@@ -53,6 +55,7 @@ pub fn main() -> ExitCode {
     let result = match Cli::parse().command {
         Command::Check(check) => check.run(),
         Command::Replay(replay) => replay.run(),
+        Command::Serve(serve) => serve.run(),
         Command::Completions { shell } => {
             clap_complete::generate(shell, &mut Cli::command(), "respcheck", &mut io::stdout());
             Ok(Outcome::Clean)

@@ -5,7 +5,10 @@ use rand_chacha::ChaCha8Rng;
 use super::blocking::Wait;
 use super::session::{Peers, Session};
 use super::{Argv, Command, Config, Error, Keyspace, Result, Status, float};
-use crate::resp::{Mark, Writer};
+use crate::resp::{MAX_OUTPUT, Mark, Writer};
+
+/// Past this much output a read is first measured, so that a reply which is refused takes no memory.
+const TRIAL_OUTPUT: usize = 32 << 20;
 use crate::structures::listpack::Entry;
 
 /// The fields can be borrowed apart: `ctx.reply.bulk_or_null(ctx.db.string(key)?)`.
@@ -80,21 +83,29 @@ impl Context<'_> {
     #[inline]
     pub(super) fn run(&mut self, command: &Command, argv: Argv) {
         let start = self.reply.mark();
+        self.reply.limit = if command.writes { MAX_OUTPUT } else { TRIAL_OUTPUT };
         self.db.begin_command(command.writes);
         let outcome = (command.handler)(self, argv);
         self.db.end_command(argv);
         self.status.commands += 1;
-        match outcome {
-            Ok(()) if self.reply.overflowed() => self.fail(start, &Error::REPLY_TOO_LARGE),
-            Ok(()) => {}
-            Err(error) => self.fail(start, &error),
+        if outcome.is_err() || self.reply.overflow().is_some() {
+            self.mend_reply(start, outcome, command, argv);
         }
     }
 
+    /// Replaces what a command wrote by its error. A read whose large reply was only measured, and
+    /// turns out to fit, runs again.
     #[cold]
-    fn fail(&mut self, start: Mark, error: &Error) {
-        self.reply.rewind(start);
-        self.reply.error(error.text());
+    fn mend_reply(&mut self, start: Mark, mut outcome: Result, command: &Command, argv: Argv) {
+        if outcome.is_ok() && !command.writes && self.reply.overflow() <= Some(MAX_OUTPUT) {
+            self.reply.rewind(start);
+            self.reply.limit = MAX_OUTPUT;
+            outcome = (command.handler)(self, argv);
+        }
+        if outcome.is_err() || self.reply.overflow().is_some() {
+            self.reply.rewind(start);
+            self.reply.error(outcome.err().unwrap_or(Error::REPLY_TOO_LARGE).text());
+        }
     }
 }
 

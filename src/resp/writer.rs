@@ -17,13 +17,15 @@ pub struct Mark(usize);
 pub struct Writer<'a> {
     out: &'a mut Vec<u8>,
     pub protocol: Protocol,
-    overflowed: bool,
+    /// Strings that would take the output past this size are left out, and only measured.
+    pub limit: usize,
+    left_out: usize,
 }
 
 impl<'a> Writer<'a> {
     #[inline]
     pub fn new(out: &'a mut Vec<u8>, protocol: Protocol) -> Self {
-        Writer { out, protocol, overflowed: false }
+        Writer { out, protocol, limit: MAX_OUTPUT, left_out: 0 }
     }
 
     #[inline]
@@ -55,8 +57,8 @@ impl<'a> Writer<'a> {
 
     #[inline]
     pub fn bulk(&mut self, bytes: &[u8]) {
-        if self.out.len() + bytes.len() > MAX_OUTPUT {
-            self.overflowed = true;
+        if self.out.len() + bytes.len() > self.limit {
+            self.left_out += bytes.len() + 1;
             return;
         }
         self.out.reserve(bytes.len() + 16);
@@ -176,13 +178,13 @@ impl<'a> Writer<'a> {
     /// Takes back everything since the mark.
     pub fn rewind(&mut self, mark: Mark) {
         self.out.truncate(mark.0);
-        self.overflowed = false;
+        self.left_out = 0;
     }
 
-    /// Whether a string was left out because the output would have passed [`MAX_OUTPUT`].
+    /// If strings were left out, at least how large the output would be with them.
     #[inline]
-    pub fn overflowed(&self) -> bool {
-        self.overflowed
+    pub fn overflow(&self) -> Option<usize> {
+        (self.left_out > 0).then(|| self.out.len() + self.left_out)
     }
 
     #[inline]

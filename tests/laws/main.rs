@@ -2,6 +2,7 @@
 
 mod geohash;
 mod glob;
+mod resp;
 mod set_algebra;
 
 use quickcheck::{Gen, QuickCheck, Testable};

@@ -62,6 +62,15 @@ fn requests_for_too_much_are_refused_at_once() {
 }
 
 #[test]
+fn a_large_reply_within_the_limit_is_whole() {
+    let server = capped(1024);
+    let mut client = server.client();
+    query::<()>(&mut client, "SETRANGE big 999999 x").unwrap();
+    let values: Vec<String> = query(&mut client, &format!("MGET{}", " big".repeat(40))).unwrap();
+    assert_eq!(Vec::from_iter(values.iter().map(String::len)), [1_000_000; 40]);
+}
+
+#[test]
 fn no_pattern_takes_exponential_time() {
     let server = capped(400);
     let mut client = server.client();

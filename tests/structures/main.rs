@@ -9,6 +9,7 @@ mod quicklist;
 mod rax;
 mod skiplist;
 mod stream;
+mod table;
 
 use std::fmt::Debug;
 

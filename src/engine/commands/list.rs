@@ -104,7 +104,7 @@ fn push_all(list: &mut List, end: End, elements: Argv, config: &Config) {
 #[inline]
 fn take(list: &mut List, end: End, count: usize, reply: &mut Writer, config: &Config) {
     end.walk(list, count).for_each(|entry| reply.entry(entry));
-    if !reply.overflowed() {
+    if reply.overflow().is_none() {
         list.remove(end.span(list, count), config);
     }
 }

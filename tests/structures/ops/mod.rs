@@ -8,3 +8,4 @@ pub mod quicklist;
 pub mod rax;
 pub mod skiplist;
 pub mod stream;
+pub mod table;
