@@ -1,8 +1,10 @@
 //! Laws and round trips, on seeded random inputs.
 
+mod float;
 mod geohash;
 mod glob;
 mod resp;
+mod hll;
 mod set_algebra;
 
 use quickcheck::{Gen, QuickCheck, Testable};
