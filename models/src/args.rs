@@ -59,6 +59,22 @@ impl<'a> Args<'a> {
         found
     }
 
+    /// `numkeys key [key ...] end [COUNT count]`, as LMPOP and ZMPOP take them.
+    pub fn multi_pop<E>(
+        &mut self,
+        end: fn(&mut Args) -> Result<E>,
+    ) -> Result<(&'a [Bytes], E, usize)> {
+        let key_count =
+            number::integer_from(self.next()?, 1, "ERR numkeys should be greater than 0")?;
+        let (keys, end) = (self.take(key_count as usize)?, end(self)?);
+        let mut count = 1;
+        if self.flag("COUNT") {
+            count = number::integer_from(self.next()?, 1, "ERR count should be greater than 0")?;
+        }
+        self.end()?;
+        Ok((keys, end, count as usize))
+    }
+
     /// Refuses arguments that are left over.
     pub fn end(&self) -> Result<()> {
         if self.is_empty() { Ok(()) } else { fail(SYNTAX) }

@@ -1,6 +1,7 @@
 //! What a command works with: its client's database, the time, the dialect and the actual reply.
 
-use crate::error::{Result, WRONG_TYPE};
+use crate::args::Args;
+use crate::error::{Result, WRONG_TYPE, fail};
 use crate::expect::{Expect, Matcher};
 use crate::number;
 use crate::number::integer_within;
@@ -171,6 +172,17 @@ impl Call<'_> {
     pub fn negatable(&self, text: &[u8]) -> Result<i64> {
         let least = if self.reference() || self.failed() { -i64::MAX } else { i64::MIN };
         number::integer_within(text, least, i64::MAX)
+    }
+
+    /// The count of random picks, and whether the keyword that asks for their values ends the request.
+    pub fn pick_count(&self, count: &[u8], args: &mut Args, keyword: &str) -> Result<(i64, bool)> {
+        let count = self.negatable(count)?;
+        let with_values = args.flag(keyword);
+        args.end()?;
+        if with_values && count.unsigned_abs() >= 1 << 62 && (self.reference() || self.failed()) {
+            return fail("ERR value is out of range");
+        }
+        Ok((count, with_values))
     }
 
     pub fn overlooks(&self, quirk: Quirk) -> bool {

@@ -128,20 +128,8 @@ fn blocking_pop(call: &mut Call, args: &mut Args, end: End) -> Outcome {
     }
 }
 
-/// `numkeys key [key ...] LEFT|RIGHT [COUNT count]`
-fn multi_pop_arguments<'a>(args: &mut Args<'a>) -> Result<(&'a [Bytes], End, usize)> {
-    let key_count = integer_from(args.next()?, 1, "ERR numkeys should be greater than 0")?;
-    let (keys, end) = (args.take(key_count as usize)?, end(args)?);
-    let mut count = 1;
-    if args.flag("COUNT") {
-        count = integer_from(args.next()?, 1, "ERR count should be greater than 0")?;
-    }
-    args.end()?;
-    Ok((keys, end, count as usize))
-}
-
 fn lmpop(call: &mut Call, args: &mut Args) -> Outcome {
-    let (keys, end, count) = multi_pop_arguments(args)?;
+    let (keys, end, count) = args.multi_pop(end)?;
     match first_existing(call, keys) {
         Some(key) => Ok((key, Expect::array(pop(call, key, end, count)?)).into()),
         None => Ok(Expect::NullArray),
@@ -150,7 +138,7 @@ fn lmpop(call: &mut Call, args: &mut Args) -> Outcome {
 
 fn blmpop(call: &mut Call, args: &mut Args) -> Outcome {
     let timeout = args.next()?;
-    let (keys, end, count) = multi_pop_arguments(args)?;
+    let (keys, end, count) = args.multi_pop(end)?;
     let timeout = call.timeout_in_seconds(timeout)?;
     match first_existing(call, call.keys_to_try(keys)) {
         Some(key) => Ok((key, Expect::array(pop(call, key, end, count)?)).into()),

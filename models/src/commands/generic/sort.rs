@@ -7,6 +7,7 @@ use crate::args::keyword;
 use crate::commands::prelude::*;
 use crate::value::Value;
 use crate::value::list::List;
+use crate::value::sorted_set::SortedSet;
 
 /// What one element contributes to the result: a string or null for each GET.
 type Row = Vec<Option<Bytes>>;
@@ -32,6 +33,9 @@ pub fn destinations(argv: &[Bytes]) -> Vec<usize> {
 
 pub fn sort(call: &mut Call, args: &mut Args) -> Outcome {
     let (key, options) = (args.next()?, options(call, args)?);
+    if let Ok(Some(set)) = call.get_mut::<SortedSet>(key) {
+        set.may_convert();
+    }
     let mut ties = order(call, key, &options)?;
     if options.descending {
         ties.reverse();
@@ -98,11 +102,7 @@ fn order(call: &Call, key: &[u8], options: &Options) -> Result<Vec<Tie>> {
     let elements: Vec<Bytes> = match call.entry(key).map(|entry| &entry.value) {
         None => Vec::new(),
         Some(Value::List(list)) => list.items.clone(),
-        Some(Value::SortedSet(set)) => {
-            let mut ranked: Vec<_> = set.scores.iter().collect();
-            ranked.sort_by(|a, b| a.1.partial_cmp(b.1).expect("no score is NaN"));
-            ranked.into_iter().map(|(member, _)| member.clone()).collect()
-        }
+        Some(Value::SortedSet(set)) => set.ranked()?.into_iter().map(|it| it.0.clone()).collect(),
         // Unless it is stored, which is done in byte order, an unsorted set has no order at all.
         Some(Value::Set(set)) if options.unsorted && options.store.is_none() => {
             return Ok(vec![set.members.iter().cloned().collect()]);

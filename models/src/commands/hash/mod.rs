@@ -139,12 +139,7 @@ fn hrandfield(call: &mut Call, args: &mut Args) -> Outcome {
         let names = fields(call, key)?.keys();
         return Ok(if names.len() == 0 { Expect::Null } else { Expect::any_of(names) });
     };
-    let count = call.negatable(count)?;
-    let with_values = args.flag("WITHVALUES");
-    args.end()?;
-    if with_values && count.unsigned_abs() >= 1 << 62 && (call.reference() || call.failed()) {
-        return fail("ERR value is out of range");
-    }
+    let (count, with_values) = call.pick_count(count, args, "WITHVALUES")?;
     let fields = fields(call, key)?;
     Ok(match with_values {
         true => Expect::picks(Shape::Pairs, count, fields),
