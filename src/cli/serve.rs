@@ -79,14 +79,16 @@ impl Serve {
         let mut port = self.port;
         for &ip in &self.bind {
             let wanted = SocketAddr::new(ip, port);
-            let address = server.listen(wanted).with_context(|| format!("cannot listen on {wanted}"))?;
+            let address =
+                server.listen(wanted).with_context(|| format!("cannot listen on {wanted}"))?;
             port = address.port();
             eprintln!("Ready to accept connections on {address}");
         }
         let status = server.core.status();
         status.password = password.map(String::into_bytes);
         status.fixed.extend([("port", port.to_string()), ("dir", self.dir.display().to_string())]);
-        status.facts = vec![("process_id", std::process::id().to_string()), ("tcp_port", port.to_string())];
+        status.facts =
+            vec![("process_id", std::process::id().to_string()), ("tcp_port", port.to_string())];
 
         let stopped = || format!("stopped serving from {}", self.dir.display());
         while !stop.load(Ordering::Relaxed) && !server.core.status().shutdown_requested {

@@ -3,8 +3,8 @@
 mod float;
 mod geohash;
 mod glob;
-mod resp;
 mod hll;
+mod resp;
 mod set_algebra;
 
 use quickcheck::{Gen, QuickCheck, Testable};

@@ -14,7 +14,9 @@ fn parse_in_pieces(bytes: &[u8], piece: usize) -> (Vec<Request>, Option<Protocol
             let mut argv = Vec::new();
             let (size, words) = match parser.parse(&bytes[start..end], &mut argv) {
                 Ok(Parsed::Incomplete) => break,
-                Ok(Parsed::Multibulk { size }) => (size, argv.iter().map(|it| it.to_vec()).collect()),
+                Ok(Parsed::Multibulk { size }) => {
+                    (size, argv.iter().map(|it| it.to_vec()).collect())
+                }
                 Ok(Parsed::Inline { size, words }) => (size, words),
                 Err(fault) => return (requests, Some(fault)),
             };
@@ -39,7 +41,10 @@ fn requests_round_trip_in_any_pieces() {
 #[test]
 fn malformed_input_parses_alike_in_any_pieces() {
     fn law(choices: Vec<u8>) -> bool {
-        let parts = ["*1\r\n", "*2\r\n", "$1\r\n", "$0\r\n", "a\r\n", "\r\n", "\r", "*", "$", "-", "0", "\"", " "];
+        let parts = [
+            "*1\r\n", "*2\r\n", "$1\r\n", "$0\r\n", "a\r\n", "\r\n", "\r", "*", "$", "-", "0",
+            "\"", " ",
+        ];
         let text: String = choices.iter().map(|&it| parts[usize::from(it) % parts.len()]).collect();
         parse_in_pieces(text.as_bytes(), 1) == parse_in_pieces(text.as_bytes(), usize::MAX)
     }
@@ -49,7 +54,8 @@ fn malformed_input_parses_alike_in_any_pieces() {
 #[test]
 fn quoted_words_round_trip() {
     fn law(words: Request) -> bool {
-        let line: String = words.iter().map(|word| format!("\"{}\" ", word.escape_ascii())).collect();
+        let line: String =
+            words.iter().map(|word| format!("\"{}\" ", word.escape_ascii())).collect();
         inline::split(line.as_bytes()) == Ok(words)
     }
     crate::check(law as fn(_) -> _);
@@ -59,7 +65,8 @@ fn quoted_words_round_trip() {
 fn replies_round_trip_with_a_deferred_length() {
     fn law(pairs: Vec<(i64, Option<Vec<u8>>)>, resp3: bool) -> bool {
         let mut parser = ReplyParser::default();
-        let mut writer = Writer::new(parser.input(), if resp3 { Protocol::Resp3 } else { Protocol::Resp2 });
+        let mut writer =
+            Writer::new(parser.input(), if resp3 { Protocol::Resp3 } else { Protocol::Resp2 });
         let mark = writer.mark();
         for (number, bytes) in &pairs {
             writer.integer(*number);

@@ -21,7 +21,11 @@ fn a_password_guards_everything_but_logging_in() {
 fn reset_undoes_all_that_a_connection_chose() {
     let mut server = Fixture::new();
     server.send(0, "HELLO 3 SETNAME me; SELECT 3; SET k v; WATCH k; MULTI");
-    assert!(server.send(1, "CLIENT LIST ID 1").contains("name=me flags=x db=3 multi=0 watch=1 user=default resp=3"));
+    assert!(
+        server
+            .send(1, "CLIENT LIST ID 1")
+            .contains("name=me flags=x db=3 multi=0 watch=1 user=default resp=3")
+    );
     server.expect(0, "RESET; GET k; CLIENT GETNAME; CLIENT ID", "+RESET $-1 $-1 :1");
 }
 
@@ -30,11 +34,19 @@ fn config_set_is_all_or_nothing() {
     let mut server = Fixture::new();
     let failure = "-ERR CONFIG SET failed (possibly related to argument";
     for bad in ["set-max-listpack-entries -1", "databases 2", "set-max-intset-entries 2"] {
-        assert!(server.send(0, &format!("CONFIG SET set-max-intset-entries 1 {bad}")).starts_with(failure));
+        assert!(
+            server
+                .send(0, &format!("CONFIG SET set-max-intset-entries 1 {bad}"))
+                .starts_with(failure)
+        );
     }
     server.expect(0, "CONFIG GET *INTSET*", "*2 $22 set-max-intset-entries $3 512");
     server.expect(0, "CONFIG SET hash-max-ziplist-value 1kb set-max-intset-entries 1", "+OK");
-    server.expect(0, "CONFIG GET hash-max-listpack-value", "*2 $23 hash-max-listpack-value $4 1024");
+    server.expect(
+        0,
+        "CONFIG GET hash-max-listpack-value",
+        "*2 $23 hash-max-listpack-value $4 1024",
+    );
     server.expect(0, "SADD s 1 2; OBJECT ENCODING s", ":2 $8 listpack");
 }
 
@@ -42,7 +54,11 @@ fn config_set_is_all_or_nothing() {
 fn info_counts_keys_and_flushes_clear_them() {
     let mut server = Fixture::new();
     server.send(0, "SET a 1; SET b 2 EX 9; SELECT 15; SET c 3");
-    assert!(server.send(0, "INFO keyspace").ends_with("# Keyspace db0:keys=2,expires=1 db15:keys=1,expires=0"));
+    assert!(
+        server
+            .send(0, "INFO keyspace")
+            .ends_with("# Keyspace db0:keys=2,expires=1 db15:keys=1,expires=0")
+    );
     server.expect(0, "FLUSHDB ASYNC; DBSIZE; SELECT 0; DBSIZE", "+OK :0 +OK :2");
     server.expect(0, "FLUSHALL now; FLUSHALL; DBSIZE", "-ERR syntax error +OK :0");
 }
@@ -50,9 +66,16 @@ fn info_counts_keys_and_flushes_clear_them() {
 #[test]
 fn command_and_time_describe_the_server() {
     let mut server = Fixture::new();
-    server.expect(0, "COMMAND INFO MSET x", "*2 *10 $4 mset :-3 *1 +write :1 :-1 :2 *0 *0 *0 *0 $-1");
+    server.expect(
+        0,
+        "COMMAND INFO MSET x",
+        "*2 *10 $4 mset :-3 *1 +write :1 :-1 :2 *0 *0 *0 *0 $-1",
+    );
     let count = server.send(0, "COMMAND COUNT").replace(':', "*");
-    assert!(server.send(0, "COMMAND").starts_with(&count) && server.send(0, "COMMAND LIST").starts_with(&count));
+    assert!(
+        server.send(0, "COMMAND").starts_with(&count)
+            && server.send(0, "COMMAND LIST").starts_with(&count)
+    );
     server.now += 25;
     server.expect(0, "TIME", "*2 $10 1700000000 $5 25000");
 }

@@ -42,7 +42,10 @@ fn the_tutorial_sessions_pass() {
                 items.as_array_mut().unwrap().sort_by_key(ToString::to_string);
             }
         }
-        assert!(if rule == "? " { !got.is_object() } else { got == expected }, "{command}: {got}, not {expected}");
+        assert!(
+            if rule == "? " { !got.is_object() } else { got == expected },
+            "{command}: {got}, not {expected}"
+        );
         judged += 1;
     }
     assert_eq!(judged, 206);
@@ -50,7 +53,8 @@ fn the_tutorial_sessions_pass() {
 
 #[test]
 fn the_redis_crate_works_in_both_protocols_with_a_password() {
-    let server = Process::start("true", &["--appendonly", "no", "--requirepass", "secret"]).unwrap();
+    let server =
+        Process::start("true", &["--appendonly", "no", "--requirepass", "secret"]).unwrap();
     for (db, protocol) in [(1, "resp2"), (2, "resp3")] {
         let url = format!("redis://:secret@127.0.0.1:{}/{db}?protocol={protocol}", server.port);
         let connect = || redis::Client::open(url.as_str()).unwrap().get_connection().unwrap();
@@ -58,8 +62,12 @@ fn the_redis_crate_works_in_both_protocols_with_a_password() {
         let () = client.hset_multiple("h", &[("a", 1), ("b", 2)]).unwrap();
         let fields: BTreeMap<String, i32> = client.hgetall("h").unwrap();
         assert_eq!(fields, [("a".into(), 1), ("b".into(), 2)].into());
-        let add = |client: &mut _, pipe: &mut redis::Pipeline| pipe.zincr("z", "m", 1.5).query(client);
-        assert_eq!(redis::transaction::<_, _, (f64,), _>(&mut client, &["z"], add).unwrap(), (1.5,));
+        let add =
+            |client: &mut _, pipe: &mut redis::Pipeline| pipe.zincr("z", "m", 1.5).query(client);
+        assert_eq!(
+            redis::transaction::<_, _, (f64,), _>(&mut client, &["z"], add).unwrap(),
+            (1.5,)
+        );
         assert_eq!(client.scan::<String>().unwrap().count(), 2);
 
         let mut waiter = connect();
@@ -74,7 +82,10 @@ fn the_redis_crate_works_in_both_protocols_with_a_password() {
 fn it_will_not_listen_openly_without_a_password() {
     let flags = ["--appendonly", "no", "--bind", "0.0.0.0", "--requirepass", ""];
     let message = Process::start("true", &flags).err().unwrap();
-    assert_eq!(message, "error: will not listen on 0.0.0.0 without a password: add --requirepass\n");
+    assert_eq!(
+        message,
+        "error: will not listen on 0.0.0.0 without a password: add --requirepass\n"
+    );
 }
 
 /// Runs one of Redis's programs, from the folder that `REDIS_BIN` names.
@@ -104,12 +115,18 @@ fn redis_cli_works() {
     assert_eq!(cli("-3", "RPUSH list a b c\nLRANGE list 1 -1\n"), "3\nb\nc\n");
     assert_eq!(cli("--scan --pattern key:*", "").lines().count(), 1000);
     let summary = cli("--bigkeys", "");
-    assert!(summary.contains("Sampled 1001 keys") && summary.contains("\"list\" has 3 items"), "{summary}");
+    assert!(
+        summary.contains("Sampled 1001 keys") && summary.contains("\"list\" has 3 items"),
+        "{summary}"
+    );
 }
 
 #[test]
 #[ignore = "needs REDIS_BIN, the folder of redis-benchmark"]
 fn redis_benchmark_works() {
     let report = tool(&Process::in_memory(), "redis-benchmark", "-n 200 --csv", b"");
-    assert!(["PING_INLINE", "LRANGE_600", "XADD"].iter().all(|test| report.contains(test)), "{report}");
+    assert!(
+        ["PING_INLINE", "LRANGE_600", "XADD"].iter().all(|test| report.contains(test)),
+        "{report}"
+    );
 }

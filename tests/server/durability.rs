@@ -9,13 +9,17 @@ use tempfile::TempDir;
 use crate::process::{Process, query};
 
 fn start(folder: &TempDir, limits: &str) -> Result<Process, String> {
-    Process::start(limits, &["--dir", folder.path().to_str().unwrap(), "--auto-aof-rewrite-min-size", "8kb"])
+    Process::start(
+        limits,
+        &["--dir", folder.path().to_str().unwrap(), "--auto-aof-rewrite-min-size", "8kb"],
+    )
 }
 
 /// Runs transactions that each count and push the count, until the server goes or `enough` says so.
 /// Returns the last count that was acknowledged.
 fn count_up(mut client: redis::Connection, name: usize, mut enough: impl FnMut(i64)) -> i64 {
-    let mut count = query::<Option<i64>>(&mut client, &format!("GET count{name}")).ok().flatten().unwrap_or(0);
+    let mut count =
+        query::<Option<i64>>(&mut client, &format!("GET count{name}")).ok().flatten().unwrap_or(0);
     loop {
         let mut pipe = redis::pipe();
         pipe.atomic().incr(format!("count{name}"), 1).rpush(format!("list{name}"), count + 1);
@@ -31,9 +35,13 @@ fn count_up(mut client: redis::Connection, name: usize, mut enough: impl FnMut(i
 /// Checks that the acknowledged transactions are there, and that the next is whole or absent.
 fn verify(server: &Process, name: usize, acknowledged: i64) -> i64 {
     let mut client = server.client();
-    let count = query::<Option<i64>>(&mut client, &format!("GET count{name}")).unwrap().unwrap_or(0);
+    let count =
+        query::<Option<i64>>(&mut client, &format!("GET count{name}")).unwrap().unwrap_or(0);
     assert!(count >= acknowledged, "{count} is left of {acknowledged}");
-    assert_eq!(query(&mut client, &format!("LRANGE list{name} 0 -1")), Ok(Vec::from_iter(1..=count)));
+    assert_eq!(
+        query(&mut client, &format!("LRANGE list{name} 0 -1")),
+        Ok(Vec::from_iter(1..=count))
+    );
     count
 }
 

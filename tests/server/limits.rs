@@ -124,9 +124,14 @@ fn ten_thousand_idle_connections_harm_nobody() {
 #[test]
 fn out_of_file_descriptors_newcomers_wait_and_the_log_goes_on() {
     let folder = tempfile::tempdir().unwrap();
-    let server = Process::start("ulimit -n 32", &["--dir", folder.path().to_str().unwrap()]).unwrap();
+    let server =
+        Process::start("ulimit -n 32", &["--dir", folder.path().to_str().unwrap()]).unwrap();
     let mut sockets: Vec<_> = (0..60).map(|_| server.socket()).collect();
-    exchange(&mut sockets[0], "BGREWRITEAOF\r\n", "+Background append only file rewriting started\r\n");
+    exchange(
+        &mut sockets[0],
+        "BGREWRITEAOF\r\n",
+        "+Background append only file rewriting started\r\n",
+    );
     exchange(&mut sockets[0], "SET k v\r\n", "+OK\r\n");
     let mut last = sockets.pop().unwrap();
     drop(sockets);

@@ -23,15 +23,23 @@ impl Process {
     /// Runs the shell command `limits` first. If the server does not start, returns its message.
     pub fn start(limits: &str, flags: &[&str]) -> Result<Process, String> {
         let mut child = Command::new("sh")
-            .args(["-c", &format!("{limits} && exec \"$@\""), "sh", env!("CARGO_BIN_EXE_respcheck")])
+            .args([
+                "-c",
+                &format!("{limits} && exec \"$@\""),
+                "sh",
+                env!("CARGO_BIN_EXE_respcheck"),
+            ])
             .args(["serve", "--port", "0"])
             .args(flags)
             .stderr(Stdio::piped())
             .spawn()
             .unwrap();
-        let (mut stderr, mut greeting) = (BufReader::new(child.stderr.take().unwrap()), String::new());
+        let (mut stderr, mut greeting) =
+            (BufReader::new(child.stderr.take().unwrap()), String::new());
         while stderr.read_line(&mut greeting).unwrap() > 0 {
-            if let Some((_, port)) = greeting.split_once("Ready to accept connections on 127.0.0.1:") {
+            if let Some((_, port)) =
+                greeting.split_once("Ready to accept connections on 127.0.0.1:")
+            {
                 return Ok(Process { child, port: port.trim().parse().unwrap(), greeting, stderr });
             }
         }
@@ -40,7 +48,8 @@ impl Process {
     }
 
     pub fn client(&self) -> redis::Connection {
-        let client = redis::Client::open(("127.0.0.1", self.port)).unwrap().get_connection().unwrap();
+        let client =
+            redis::Client::open(("127.0.0.1", self.port)).unwrap().get_connection().unwrap();
         client.set_read_timeout(PATIENCE).unwrap();
         client
     }
@@ -67,6 +76,11 @@ impl Drop for Process {
 }
 
 /// Runs a command in redis-cli quoting.
-pub fn query<T: redis::FromRedisValue>(client: &mut redis::Connection, line: &str) -> redis::RedisResult<T> {
-    redis::Cmd::new().arg(respcheck::internals::resp::inline::split(line.as_bytes()).unwrap()).query(client)
+pub fn query<T: redis::FromRedisValue>(
+    client: &mut redis::Connection,
+    line: &str,
+) -> redis::RedisResult<T> {
+    redis::Cmd::new()
+        .arg(respcheck::internals::resp::inline::split(line.as_bytes()).unwrap())
+        .query(client)
 }

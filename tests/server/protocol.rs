@@ -50,7 +50,11 @@ fn a_pipeline_may_arrive_a_byte_at_a_time() {
 fn command_errors_name_the_command_and_keep_the_connection() {
     let mut server = Fixture::new();
     server.expect(0, "nosuch", "-ERR unknown command 'nosuch'");
-    server.expect(0, r#"nosuch a "b\n""#, "-ERR unknown command 'nosuch', with args beginning with: 'a' 'b '");
+    server.expect(
+        0,
+        r#"nosuch a "b\n""#,
+        "-ERR unknown command 'nosuch', with args beginning with: 'a' 'b '",
+    );
     server.expect(0, "GET", "-ERR wrong number of arguments for 'get' command");
     server.expect(0, "config get", "-ERR wrong number of arguments for 'config|get' command");
     server.expect(0, "client x", "-ERR unknown subcommand 'x'. Try CLIENT HELP.");

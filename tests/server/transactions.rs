@@ -2,7 +2,8 @@ use crate::fixture::Fixture;
 
 #[test]
 fn errors_inside_exec_do_not_roll_back() {
-    let replies = "+OK +QUEUED +QUEUED +QUEUED *3 +OK -ERR value is not an integer or out of range $1 v";
+    let replies =
+        "+OK +QUEUED +QUEUED +QUEUED *3 +OK -ERR value is not an integer or out of range $1 v";
     Fixture::new().expect(0, "MULTI; SET k v; INCR k; GET k; EXEC", replies);
 }
 
@@ -10,10 +11,15 @@ fn errors_inside_exec_do_not_roll_back() {
 fn a_refused_command_aborts_the_transaction() {
     let mut server = Fixture::new();
     server.send(0, "MULTI; SET k v; GET; SET k w");
-    server.expect(0, "EXEC; EXISTS k", "-EXECABORT Transaction discarded because of previous errors. :0");
+    server.expect(
+        0,
+        "EXEC; EXISTS k",
+        "-EXECABORT Transaction discarded because of previous errors. :0",
+    );
     server.send(0, "MULTI; SET k v; MULTI; WATCH k");
     server.expect(0, "EXEC", "*1 +OK");
-    let abort = "-EXECABORT Transaction discarded because of: wrong number of arguments for 'exec' command";
+    let abort =
+        "-EXECABORT Transaction discarded because of: wrong number of arguments for 'exec' command";
     server.expect(0, "MULTI; EXEC now; EXEC", &format!("+OK {abort} -ERR EXEC without MULTI"));
 }
 

@@ -97,7 +97,9 @@ impl Walk {
                 0 => (0..12).for_each(|_| walk.add()),
                 1 => while walk.remove() {},
                 // Exactly one step of resizing, up or down.
-                2 => (0..).take_while(|_| (walk.add(), walk.table.shape() == before).1).for_each(drop),
+                2 => (0..)
+                    .take_while(|_| (walk.add(), walk.table.shape() == before).1)
+                    .for_each(drop),
                 3 => while walk.remove() && walk.table.shape() == before {},
                 _ if walk.scan() => {}
                 _ => {
@@ -127,20 +129,23 @@ fn a_scan_survives_every_schedule_of_growing_shrinking_and_resizing() {
     let mut marks = BTreeSet::new();
     for (seed, size) in [(1, 8), (2, 14), (3, 30)] {
         let table = Table::new(Hasher::new(seed));
-        let mut walk = Walk { table, cursor: 0, visited: BTreeSet::new(), passing: Vec::new(), next: 0 };
+        let mut walk =
+            Walk { table, cursor: 0, visited: BTreeSet::new(), passing: Vec::new(), next: 0 };
         (0..size).for_each(|_| walk.add());
         assert!(walk.scan());
         walk.explore(5, &mut marks);
     }
     use Mark::*;
-    let all = [SegmentGrew, SegmentShrank, Split, Merge, HalfResized, BackToOneBucket, ScanEndedEarly];
+    let all =
+        [SegmentGrew, SegmentShrank, Split, Merge, HalfResized, BackToOneBucket, ScanEndedEarly];
     assert_eq!(marks, all.into());
 }
 
 #[test]
 fn stays_dense_while_it_grows_and_while_a_scan_empties_it() {
     let mut table: Table<Record> = Table::new(Hasher::new(1));
-    let bytes_an_entry = |table: &Table<Record>| table.shape().iter().sum::<usize>() * 64 / table.len();
+    let bytes_an_entry =
+        |table: &Table<Record>| table.shape().iter().sum::<usize>() * 64 / table.len();
     for count in 1..=20_000 {
         table.insert(record(count));
         assert!(count % 1000 != 0 || bytes_an_entry(&table) <= 15, "at {count} entries");

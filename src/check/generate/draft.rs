@@ -155,6 +155,24 @@ impl<'a> Draft<'a> {
         }
     }
 
+    /// Has a few of its own family's writes act, probably on this key. It may be called while a
+    /// command is being drawn, before that sets `request` or `then`.
+    pub fn stir(&mut self, key: Key) {
+        let (family, size) = (self.sketch(key).family, self.size(key));
+        let mut writes = self.entries_of(family);
+        writes
+            .retain(|entry| command(entry.0.as_bytes()).is_some_and(|it| it.writes && !it.blocks));
+        if writes.is_empty() || !self.profile.families.contains(&family) {
+            return self.fill(key, size.min(SMALL) + 1);
+        }
+        let (name, named) = (self.name, self.keys.named.clone());
+        for _ in 0..1 + self.below(4) {
+            let entry = self.pick(&writes);
+            self.perform(entry);
+        }
+        (self.name, self.keys.named) = (name, named);
+    }
+
     /// Draws a command's arguments, perhaps spoils them, sends it, and reads back what it wrote.
     pub fn perform(&mut self, &(name, _, draw): &Entry) {
         let Some(command) = command(name.as_bytes()) else { return };

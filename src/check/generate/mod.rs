@@ -12,6 +12,7 @@ mod kinds;
 mod malformed;
 mod members;
 mod numbers;
+mod patterns;
 mod swarm;
 mod words;
 

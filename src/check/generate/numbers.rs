@@ -165,6 +165,18 @@ impl Draft<'_> {
         self.maybe_huge(count)
     }
 
+    /// The count of a random pick: below 0 for repeats, and on each side of where servers change
+    /// from drawing elements to leaving some out.
+    pub fn pick_count(&mut self, size: usize) -> i64 {
+        let third = size as i64 / 3;
+        let count = if self.chance(20) { third + self.between(-2, 2) } else { self.count(size) };
+        match self.below(10) {
+            0..3 => count.wrapping_neg(),
+            3 => -self.between(1, 3 * size as i64 + 20),
+            _ => count,
+        }
+    }
+
     /// The number itself, an edge, or one that turns into it when cut to 32 bits.
     pub fn maybe_huge(&mut self, number: i64) -> i64 {
         match self.below(4) {

@@ -108,12 +108,18 @@ impl Draft<'_> {
         }
     }
 
-    pub(super) fn add_commands(&mut self, family: Family) {
+    /// The family's commands that the target has and may be sent.
+    pub(super) fn entries_of(&self, family: Family) -> Vec<&'static Entry> {
         let entries =
             FAMILIES.iter().filter(|part| part.family == family).flat_map(|part| part.commands);
         let mut entries: Vec<_> =
             entries.filter(|entry| !self.profile.missing.contains(entry.0)).collect();
         entries.retain(|entry| self.profile.owned || !entry.0.starts_with("flush"));
+        entries
+    }
+
+    pub(super) fn add_commands(&mut self, family: Family) {
+        let mut entries = self.entries_of(family);
         self.shuffle(&mut entries);
         let all = entries.len();
         entries.truncate(self.pick(&[all, all, all / 2, all / 4]).max(3));

@@ -46,7 +46,8 @@ pub fn run(ops: &[Op]) {
         match *op {
             Op::Insert { key, len, payload } => {
                 let value = vec![len; len.into()];
-                let record = Record::from_parts(&name(key), &value, None, payload.then(|| payloads.clone()));
+                let record =
+                    Record::from_parts(&name(key), &value, None, payload.then(|| payloads.clone()));
                 let old = model.insert(name(key), (value, None, payload));
                 assert_eq!(table.insert(record).as_ref().map(parts), old);
             }
@@ -72,7 +73,10 @@ pub fn run(ops: &[Op]) {
             }
             Op::SetDeadline { key, deadline } => {
                 let deadline = deadline.map(i64::from);
-                table.get_mut(&name(key)).into_iter().for_each(|record| record.set_deadline(deadline));
+                table
+                    .get_mut(&name(key))
+                    .into_iter()
+                    .for_each(|record| record.set_deadline(deadline));
                 model.entry(name(key)).and_modify(|parts| parts.1 = deadline);
             }
             Op::Rename { from, to } => {
@@ -91,7 +95,8 @@ pub fn run(ops: &[Op]) {
                     (owed, visited) = (model.keys().cloned().collect(), BTreeSet::new());
                 }
                 let mut page = Vec::new();
-                cursor = table.scan(cursor, count.into(), |record| page.push(record.key().to_vec()));
+                cursor =
+                    table.scan(cursor, count.into(), |record| page.push(record.key().to_vec()));
                 for key in page {
                     owed.remove(&key);
                     if delete {
