@@ -17,6 +17,8 @@ pub struct Profile {
     /// How many separate keyspaces SELECT reaches.
     pub databases: usize,
     pub resp3: bool,
+    /// HyperLogLogs are strings in Redis's format.
+    pub redis_hll: bool,
     /// It can be told when a client has blocked, so others may act while it waits.
     pub waiters: bool,
     /// respcheck started the target, so FLUSHALL and FLUSHDB harm nobody.
@@ -33,6 +35,7 @@ impl Profile {
             thresholds: true,
             databases: 16,
             resp3: true,
+            redis_hll: true,
             waiters: true,
             owned: true,
         }

@@ -20,7 +20,7 @@ fn pfadd(call: &mut Call, args: &mut Args) -> Outcome {
     }
     if corrupt_header(call, key)?.is_some() {
         // The damage shows only if the search for a register runs into it.
-        put(call, key, Content::Damaged)?;
+        put(call, key, Some(Content::Damaged))?;
         call.maybe_touch(key);
         return Ok(Expect::error(CORRUPT).or(Expect::Between(0, (!elements.is_empty()).into())));
     }
@@ -33,7 +33,7 @@ fn pfadd(call: &mut Call, args: &mut Args) -> Outcome {
         sketch.written(call.settings().hll_sparse_max_bytes as usize);
         call.touch(key);
     }
-    put(call, key, Content::Sketch(sketch))?;
+    put(call, key, changed.then_some(Content::Sketch(sketch)))?;
     Ok(changed.into())
 }
 
@@ -53,23 +53,23 @@ fn pfcount(call: &mut Call, args: &mut Args) -> Outcome {
 
 fn count_and_cache(call: &mut Call, key: &[u8]) -> Outcome {
     if let Some(header) = corrupt_header(call, key)? {
-        call.get_or_create::<Str>(key)?.edit()?;
+        put(call, key, None)?;
         return Ok(Expect::any_of(
             [Expect::error(CORRUPT)].into_iter().chain(header.cached_count().map(Expect::from)),
         ));
     }
     let mut sketch = sketch(call, key)?;
     let mut expect = rounded(sketch.estimate());
-    match sketch.header.cached_count() {
+    let cached = sketch.header.cached_count();
+    match cached {
         // SET can plant a false count.
         Some(count) => expect = expect.or(count),
         None if call.other() => call.maybe_touch(key),
         None => call.touch(key),
     }
-    if let Some(count) = call.reply.and_then(Reply::integer) {
-        sketch.cache(count);
-    }
-    put(call, key, Content::Sketch(sketch))?;
+    let count = call.reply.and_then(Reply::integer);
+    count.into_iter().for_each(|count| sketch.cache(count));
+    put(call, key, (count != cached).then_some(Content::Sketch(sketch)))?;
     Ok(expect)
 }
 
@@ -82,14 +82,18 @@ fn pfmerge(call: &mut Call, args: &mut Args) -> Outcome {
     } else {
         Content::Opaque(opaque_union(call, keys)?)
     };
-    put(call, &keys[0], merged)?;
+    put(call, &keys[0], Some(merged))?;
     call.touch(&keys[0]);
     Ok(OK)
 }
 
-/// Changes what a key holds, but not its deadline.
-fn put(call: &mut Call, key: &[u8], content: Content) -> Result<()> {
-    *call.get_or_create(key)? = Str::raw(content);
+/// Edits a key in place, which keeps its deadline, and gives it new content if there is any.
+fn put(call: &mut Call, key: &[u8], content: Option<Content>) -> Result<()> {
+    let string = call.get_or_create::<Str>(key)?;
+    string.encodings = &["raw"];
+    if let Some(content) = content {
+        string.content = content;
+    }
     Ok(())
 }
 
@@ -131,7 +135,7 @@ fn rounded(estimate: f64) -> Expect {
 fn add_opaque(call: &mut Call, key: &[u8], elements: &[Bytes]) -> Outcome {
     let existed = opaque(call, key)?.is_some();
     if !existed {
-        put(call, key, Content::Opaque(BTreeSet::new()))?;
+        put(call, key, Some(Content::Opaque(BTreeSet::new())))?;
     }
     let Content::Opaque(held) = &mut call.get_or_create::<Str>(key)?.content else {
         return Err(Stop::Unsure);

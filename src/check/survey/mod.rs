@@ -60,13 +60,14 @@ impl Survey {
             thresholds: !settings.is_empty(),
             databases,
             resp3: speaks_resp3(session)?,
+            redis_hll: has_redis_hll(session)?,
             waiters: virtual_clock || shows_waiters(session)?,
             owned: session.target.tenure() != Tenure::Borrowed,
             ..Profile::embedded()
         };
         let rules = Rules {
             dialect,
-            redis_hll: has_redis_hll(session)?,
+            redis_hll: profile.redis_hll,
             encodings: dialect == Dialect::REFERENCE && settings.len() == THRESHOLDS.len(),
             databases,
             settings,

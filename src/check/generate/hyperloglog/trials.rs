@@ -1,0 +1,51 @@
+//! Plans that estimate fresh sets of known size, for the accuracy bounds over a whole run.
+
+use crate::check::generate::prelude::*;
+use crate::check::plan::Request;
+
+/// One of these rounds in so many has a set of this size. Together they cost about as much as two
+/// sets of a thousand in every round.
+const RARE: [(u64, u64); 5] =
+    [(2048, 1_000_000), (256, 100_000), (128, 40_000), (32, 10_000), (8, 3000)];
+
+/// `round` counts these plans. Sets of about a thousand show a bias or noise at the least cost.
+pub fn accuracy_plan(g: &mut Draft, round: u64) {
+    let in_turn = |sizes: &[u64]| sizes[round as usize % sizes.len()];
+    let rare = RARE.iter().find(|(period, _)| round % period == period / 4 + 1);
+    // By default a sketch turns dense at about 1650 elements.
+    let third = rare.map_or(in_turn(&[500, 1650, 500, 2000, 500]), |&(_, size)| size);
+    for cardinality in [in_turn(&[1, 10, 100]), 1000, third] {
+        trial(g, cardinality);
+    }
+}
+
+/// Adds the set to one key, or in overlapping parts to two that are then merged or counted together.
+fn trial(g: &mut Draft, cardinality: u64) {
+    let prefix = format!("{:x}.", g.bits() >> 24);
+    let mut keys = vec![g.new_key(Family::HyperLogLog)];
+    let cut = if g.chance(25) { g.below(cardinality as usize) as u64 } else { 0 };
+    add(g, keys[0], &prefix, cut..cardinality);
+    if cut > 0 {
+        keys.push(g.new_key(Family::HyperLogLog));
+        add(g, keys[1], &prefix, 0..cardinality.min(cut + 50));
+        if g.chance(50) && !g.profile.missing.contains("pfmerge") {
+            g.send(words!["PFMERGE", keys.clone()]);
+            keys.truncate(1);
+        }
+    }
+    g.send_request(Request {
+        estimates: Some(cardinality),
+        ..Request::new(words!["PFCOUNT", keys])
+    });
+}
+
+fn add(g: &mut Draft, key: Key, prefix: &str, numbers: std::ops::Range<u64>) {
+    const BATCH: u64 = 2000;
+    let mut digits = itoa::Buffer::new();
+    for first in numbers.clone().step_by(BATCH as usize) {
+        let mut request = words!["PFADD", key];
+        let batch = first..numbers.end.min(first + BATCH);
+        request.extend(batch.map(|number| [prefix, digits.format(number)].concat().into_bytes()));
+        g.send(request);
+    }
+}
