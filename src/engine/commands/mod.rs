@@ -10,6 +10,7 @@ mod hyperloglog;
 mod list;
 mod set;
 mod sorted_set;
+mod stream;
 mod string;
 mod transactions;
 
@@ -27,6 +28,7 @@ pub const FAMILIES: &[&[Command]] = &[
     set::COMMANDS,
     hyperloglog::COMMANDS,
     sorted_set::COMMANDS,
+    stream::COMMANDS,
     string::COMMANDS,
     transactions::COMMANDS,
 ];

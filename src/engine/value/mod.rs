@@ -5,6 +5,7 @@ mod item;
 pub mod list;
 pub mod set;
 pub mod sorted_set;
+pub mod stream;
 pub mod string;
 
 pub use item::Item;
@@ -124,6 +125,7 @@ values! {
     List(list::List),
     Set(set::Set),
     SortedSet(sorted_set::SortedSet),
+    Stream(Box<stream::Stream>),
     String(string::RawString),
 }
 
