@@ -28,7 +28,7 @@ impl Claim {
         let holder = Holder::Consumer { id: to, since: self.delivered_at };
         group.set(entry.id, Pending { holder, deliveries });
         group.consumer_mut(to).active_at = Some(self.now);
-        if self.just_id { reply.id(entry.id) } else { reply.entry(entry) }
+        if self.just_id { reply.id(entry.id) } else { reply.stream_entry(entry) }
     }
 }
 
@@ -129,7 +129,7 @@ pub fn xautoclaim(ctx: &mut Context, argv: Argv) -> Result {
 }
 
 pub fn xnack(ctx: &mut Context, argv: Argv) -> Result {
-    let mut edit = edit_with_group(ctx.db, argv[1], argv[2])?;
+    let stream = edit_with_group(ctx.db, argv[1], argv[2])?;
     let adjust: fn(i64) -> i64 = match &*Keyword::new(argv[3]) {
         b"SILENT" => |had| (had - 1).max(0),
         b"FAIL" => |had| had,
@@ -155,14 +155,16 @@ pub fn xnack(ctx: &mut Context, argv: Argv) -> Result {
         }
     }
     let ids = ids::all(texts.ok_or(Error::new("ERR syntax error, expected IDS keyword"))?)?;
-    let (group, entries) = edit.group_mut(argv[2]);
-    let released = ids.filter_map(|id| {
-        let forced = || (force && entries.get(id).is_some()).then_some(0);
-        let had = group.get(id).map(|pending| pending.deliveries).or_else(forced)?;
-        group.release(id, deliveries.unwrap_or(adjust(had)));
-        Some(id)
+    change_group(stream, argv[2], |group, entries| {
+        let mut released = 0;
+        for id in ids {
+            let forced = || (force && entries.get(id).is_some()).then_some(0);
+            if let Some(had) = group.get(id).map(|pending| pending.deliveries).or_else(forced) {
+                group.release(id, deliveries.unwrap_or(adjust(had)));
+                released += 1;
+            }
+        }
+        ctx.reply.integer(released);
     });
-    ctx.reply.integer(released.count());
-    edit.waking();
     Ok(())
 }

@@ -32,11 +32,11 @@ fn range(ctx: &mut Context, argv: Argv, start: Id, end: Id, reverse: bool) -> Re
         Some(_) if count == 0 => ctx.reply.null_array(),
         Some(stream) if reverse => {
             let entries = stream.entries.down_from(end).take_while(|entry| entry.id >= start);
-            ctx.reply.array_of(entries.take(count), Writer::entry);
+            ctx.reply.array_of(entries.take(count), Writer::stream_entry);
         }
         Some(stream) => {
             let entries = stream.entries.up_from(start).take_while(|entry| entry.id <= end);
-            ctx.reply.array_of(entries.take(count), Writer::entry);
+            ctx.reply.array_of(entries.take(count), Writer::stream_entry);
         }
     }
     Ok(())

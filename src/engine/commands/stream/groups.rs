@@ -85,7 +85,7 @@ fn destroy(ctx: &mut Context, argv: Argv) -> Result {
     let found = stream.groups.get(argv[3]).is_some();
     if found {
         stream.groups.remove(argv[3]);
-        stream.waking();
+        stream.quietly();
     }
     ctx.reply.integer(found);
     Ok(())

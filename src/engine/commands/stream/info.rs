@@ -92,14 +92,14 @@ fn stream(ctx: &mut Context, argv: Argv) -> Result {
     reply.field("recorded-first-entry-id").id(entries.first().map_or(Id::MIN, |first| first.id));
     idempotency(reply, stream.idempotency.as_deref().unwrap_or(&Idempotency::default()), ctx.now);
     if let Some(shown) = shown {
-        reply.field("entries").array_of(entries.up_from(Id::MIN).take(shown), Writer::entry);
+        reply.field("entries").array_of(entries.up_from(Id::MIN).take(shown), Writer::stream_entry);
         reply.field("groups").array_of(stream.groups.iter(), |reply, named| {
             full_group(reply, stream, &named.key(), named.value(), shown);
         });
     } else {
         reply.field("groups").integer(stream.groups.len());
-        reply.field("first-entry").or_null(entries.first(), Writer::entry);
-        reply.field("last-entry").or_null(entries.last(), Writer::entry);
+        reply.field("first-entry").or_null(entries.first(), Writer::stream_entry);
+        reply.field("last-entry").or_null(entries.last(), Writer::stream_entry);
     }
     Ok(())
 }

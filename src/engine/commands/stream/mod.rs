@@ -86,7 +86,7 @@ impl Writer<'_> {
         self.bulk(&id.text());
     }
 
-    fn entry(&mut self, entry: Entry) {
+    fn stream_entry(&mut self, entry: Entry) {
         self.array(2);
         self.id_and_fields(entry);
     }
@@ -96,8 +96,8 @@ impl Writer<'_> {
         let fields = entry.fields();
         self.array(fields.len() * 2);
         for (name, value) in fields {
-            self.bulk(&name.text());
-            self.bulk(&value.text());
+            self.entry(name);
+            self.entry(value);
         }
     }
 

@@ -26,7 +26,7 @@ pub fn xread(ctx: &mut Context, argv: Argv) -> Result {
         };
         if let (Some(stream), Some(start)) = (stream, start) {
             served += section(&mut ctx.reply, key, |reply| {
-                reply.array_of(stream.entries.up_from(start).take(read.count), Writer::entry) > 0
+                reply.array_of(stream.entries.up_from(start).take(read.count), Writer::stream_entry) > 0
             });
         }
     }
@@ -192,7 +192,7 @@ impl Reader<'_> {
             && let Some(id) = next(self.group, last)
         {
             if let Some(entry) = self.entries.get(id) {
-                reply.entry(entry);
+                reply.stream_entry(entry);
                 self.group.redeliver(id, self.consumer, self.now);
             } else {
                 reply.array(2);
@@ -215,7 +215,7 @@ impl Reader<'_> {
         for entry in unseen.take(self.read.count - claimed) {
             match self.read.min_idle {
                 Some(_) => write_claimed(reply, entry, 0, 0),
-                None => reply.entry(entry),
+                None => reply.stream_entry(entry),
             }
             if !self.read.no_ack {
                 let holder = Holder::Consumer { id: self.consumer, since: self.now };

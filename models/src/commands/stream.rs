@@ -1,5 +1,0 @@
-//! Commands of the stream family.
-
-use super::prelude::*;
-
-pub const COMMANDS: &[Command] = &[];
