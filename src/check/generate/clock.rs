@@ -9,10 +9,10 @@ use super::keys::Key;
 use super::words::{Words, decimal, words};
 use crate::check::plan::{Action, EPOCH};
 
-const HOUR: i64 = 3_600_000;
+pub const HOUR: i64 = 3_600_000;
 /// The start of the year 2100, and a moment in 2001.
-const FAR_FUTURE: i64 = 4_102_444_800_000;
-const LONG_AGO: i64 = 1_000_000_000_000;
+pub const FAR_FUTURE: i64 = 4_102_444_800_000;
+pub const LONG_AGO: i64 = 1_000_000_000_000;
 /// How long a short deadline lasts on a real clock.
 const BRIEFLY: i64 = 25;
 

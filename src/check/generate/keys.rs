@@ -5,6 +5,7 @@
 use respcheck_models::{Bytes, Family};
 
 use super::draft::Draft;
+use super::stream::Outline;
 use super::{TYPES, typed};
 
 /// Plain names first; then names that are empty, binary, long, patterns, or prefixes of each other.
@@ -53,13 +54,14 @@ pub struct Sketch {
     pub size: usize,
     /// Its members are among this many of the plan's first.
     pub span: usize,
-    /// What its family wants to remember: stream IDs, coordinates, a string's text.
+    /// What its family wants to remember: coordinates, a string's text.
     pub notes: Vec<Bytes>,
+    pub stream: Outline,
 }
 
 impl Sketch {
     fn empty(family: Family) -> Self {
-        Sketch { family, size: 0, span: 0, notes: Vec::new() }
+        Sketch { family, size: 0, span: 0, notes: Vec::new(), stream: Outline::default() }
     }
 }
 

@@ -94,7 +94,7 @@ fn section(reply: &mut Writer, key: &[u8], write: impl FnOnce(&mut Writer) -> bo
         reply.array(2);
     }
     reply.bulk(key);
-    let keep = write(reply) || reply.overflowed();
+    let keep = write(reply);
     if !keep {
         reply.rewind(mark);
     }
