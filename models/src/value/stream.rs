@@ -165,7 +165,9 @@ impl Stream {
 
     /// Whether some group has not read this ID, or not acknowledged it.
     pub fn is_referenced(&self, id: Id) -> bool {
-        self.groups.values().any(|group| group.last_delivered < id || group.pending.contains_key(&id))
+        self.groups
+            .values()
+            .any(|group| group.last_delivered < id || group.pending.contains_key(&id))
     }
 
     pub fn first_id(&self) -> Option<Id> {

@@ -92,7 +92,9 @@ fn choose_id(call: &Call, wanted: NewId, last: Id) -> Result<Id> {
         NewId::Exactly(id) => id,
     };
     if id <= last {
-        return fail("ERR The ID specified in XADD is equal or smaller than the target stream top item");
+        return fail(
+            "ERR The ID specified in XADD is equal or smaller than the target stream top item",
+        );
     }
     Ok(id)
 }
@@ -175,7 +177,9 @@ impl<'a> Options<'a> {
                         return syntax("IDMP/IDMPAUTO specified multiple times");
                     }
                     let mut name = |role: &str| match rest.next()? {
-                        name if name.is_empty() => syntax(&format!("{word} requires a non-empty {role} ID")),
+                        name if name.is_empty() => {
+                            syntax(&format!("{word} requires a non-empty {role} ID"))
+                        }
                         name => Ok(name),
                     };
                     let producer = name("producer")?;
@@ -194,9 +198,13 @@ impl<'a> Options<'a> {
 
     fn check_limit(&self, must_trim: bool) -> Result<()> {
         match (self.threshold, self.limit) {
-            (None, Some(1..)) => syntax("LIMIT cannot be used without specifying a trimming strategy"),
+            (None, Some(1..)) => {
+                syntax("LIMIT cannot be used without specifying a trimming strategy")
+            }
             (None, _) if must_trim => syntax("XTRIM must be called with a trimming strategy"),
-            (_, Some(_)) if !self.approximate => syntax("LIMIT cannot be used without the special ~ option"),
+            (_, Some(_)) if !self.approximate => {
+                syntax("LIMIT cannot be used without the special ~ option")
+            }
             _ => Ok(()),
         }
     }
@@ -216,7 +224,9 @@ impl<'a> Options<'a> {
         let free = |id: &Id| self.references() != References::Acked || !stream.is_referenced(*id);
         match self.threshold {
             None => Vec::new(),
-            Some(Threshold::MinId(min)) => ids.take_while(|&id| id < min).filter(free).take(limit).collect(),
+            Some(Threshold::MinId(min)) => {
+                ids.take_while(|&id| id < min).filter(free).take(limit).collect()
+            }
             Some(Threshold::MaxLen(max)) => {
                 ids.filter(free).take(stream.entries.len().saturating_sub(max).min(limit)).collect()
             }
@@ -233,13 +243,16 @@ fn size(args: &mut Args, option: &str) -> Result<usize> {
 }
 
 pub fn xsetid(call: &mut Call, args: &mut Args) -> Outcome {
-    let too_small = |what, than| fail(format!("ERR The {what} specified in XSETID is smaller than {than}"));
+    let too_small =
+        |what, than| fail(format!("ERR The {what} specified in XSETID is smaller than {than}"));
     let (key, id) = (args.next()?, ids::exact(args.next()?)?);
     let (mut added, mut max_deleted) = (None, Id::MIN);
     while let Some(option) = args.keyword() {
         match option.as_str() {
             "ENTRIESADDED" => {
-                added = Some(u64::try_from(args.integer()?).or(Err("ERR entries_added must be positive"))?);
+                added = Some(
+                    u64::try_from(args.integer()?).or(Err("ERR entries_added must be positive"))?,
+                );
             }
             "MAXDELETEDID" => max_deleted = ids::exact(args.next()?)?,
             _ => return fail(SYNTAX),

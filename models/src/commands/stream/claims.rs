@@ -87,14 +87,17 @@ pub fn xclaim(call: &mut Call, args: &mut Args) -> Outcome {
             ("JUSTID", _) => claim.just_id = true,
             ("IDLE", 1..) => {
                 let idle = number(call, args, "IDLE option")?;
-                claim.delivered = if idle < 0 { call.now } else { in_the_past(call, call.now.plus(-idle))? };
+                claim.delivered =
+                    if idle < 0 { call.now } else { in_the_past(call, call.now.plus(-idle))? };
             }
             ("TIME", 1..) => {
                 let time = Time::at(number(call, args, "TIME option")?);
-                claim.delivered = if time.is_after(call.now)? { call.now } else { in_the_past(call, time)? };
+                claim.delivered =
+                    if time.is_after(call.now)? { call.now } else { in_the_past(call, time)? };
             }
             ("RETRYCOUNT", 1..) => {
-                claim.deliveries = Some(number(call, args, "RETRYCOUNT option")?).filter(|&n| n >= 0);
+                claim.deliveries =
+                    Some(number(call, args, "RETRYCOUNT option")?).filter(|&n| n >= 0);
             }
             ("LASTID", 1..) => last_id = ids::exact(args.next()?)?,
             _ => return Err(quoting("ERR Unrecognized XCLAIM option '{}'", &[option])),
@@ -142,12 +145,16 @@ pub fn xautoclaim(call: &mut Call, args: &mut Args) -> Outcome {
     }
     let (_, group) = require_group(call, claim.key, claim.names[0])?;
     if count > AFFORDABLE_COUNT && call.failed() {
-        return fail("ERR Insufficient memory, failed allocating transient memory, COUNT too high.");
+        return fail(
+            "ERR Insufficient memory, failed allocating transient memory, COUNT too high.",
+        );
     }
     let pending: Vec<Id> = group.pending.range(start..).map(|(&id, _)| id).collect();
     let (count, mut cursor) = (count as usize, Id::MIN);
     for (attempts, id) in pending.into_iter().enumerate() {
-        if claim.claimed.len() + claim.dangling.len() == count || attempts == count.saturating_mul(10) {
+        if claim.claimed.len() + claim.dangling.len() == count
+            || attempts == count.saturating_mul(10)
+        {
             cursor = id;
             break;
         }
@@ -192,7 +199,8 @@ pub fn xnack(call: &mut Call, args: &mut Args) -> Outcome {
             None => continue,
         };
         let group = edit_group(call, key, name)?;
-        let (owner, deliveries) = (Owner::Released(group.releases), retry_count.unwrap_or(adjust(before)));
+        let (owner, deliveries) =
+            (Owner::Released(group.releases), retry_count.unwrap_or(adjust(before)));
         group.pending.insert(id, Pending { owner, delivered: Time::at(0), deliveries });
         group.releases += 1;
         released += 1;

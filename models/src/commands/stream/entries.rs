@@ -39,7 +39,8 @@ fn range(call: &Call, key: &[u8], start: Id, end: Id, reverse: bool, args: &mut 
     if count == 0 {
         return Ok(Expect::NullArray);
     }
-    let mut ids: Vec<Id> = stream.entries.range(start..).map(|(&id, _)| id).take_while(|&id| id <= end).collect();
+    let mut ids: Vec<Id> =
+        stream.entries.range(start..).map(|(&id, _)| id).take_while(|&id| id <= end).collect();
     if reverse {
         ids.reverse();
     }
@@ -87,7 +88,9 @@ pub fn xdelex(call: &mut Call, args: &mut Args) -> Outcome {
                 STILL_REFERENCED.into()
             }
             // Both are true of it, and the documentation does not say which goes first.
-            References::Acked if stream.is_referenced(id) => Expect::any_of([STILL_REFERENCED, NOT_FOUND]),
+            References::Acked if stream.is_referenced(id) => {
+                Expect::any_of([STILL_REFERENCED, NOT_FOUND])
+            }
             _ => Expect::from(if delete(call, key, id, references)? { DELETED } else { NOT_FOUND }),
         });
     }
@@ -122,7 +125,8 @@ fn deletion<'a>(args: &mut Args<'a>) -> Result<(References, &'a [Bytes])> {
         match references(&option) {
             Some(references) if chosen.is_none() => chosen = Some(references),
             None if option == "IDS" => {
-                let count = integer_from(args.next()?, 1, "ERR Number of IDs must be a positive integer")?;
+                let count =
+                    integer_from(args.next()?, 1, "ERR Number of IDs must be a positive integer")?;
                 let short = "ERR The `numids` parameter must match the number of arguments";
                 texts = Some(args.take(count as usize).or(Err(short))?);
             }

@@ -88,7 +88,9 @@ fn placement(call: &Call, args: &mut Args, creating: bool) -> Result<(bool, i64)
 fn counter(stream: &Stream, id: Id, read: i64) -> Counter {
     match read {
         -1 => Counter::Unset,
-        _ if read == stream.position(id) && id <= stream.last_id && !stream.falsified => Counter::Known,
+        _ if read == stream.position(id) && id <= stream.last_id && !stream.falsified => {
+            Counter::Known
+        }
         _ => Counter::Planted(read, (read as u64).min(stream.entries_added) as i64),
     }
 }
@@ -142,7 +144,8 @@ pub fn xpending(call: &mut Call, args: &mut Args) -> Outcome {
     }
     let mut rows = Vec::new();
     for (&id, pending) in &require_group(call, key, name)?.1.pending {
-        let wanted = (start..=end).contains(&id) && only.as_ref().is_none_or(|it| *it == pending.owner);
+        let wanted =
+            (start..=end).contains(&id) && only.as_ref().is_none_or(|it| *it == pending.owner);
         if wanted && rows.len() < count && is_claimable(pending, min_idle, call.now)? {
             let (owner, idle) = match &pending.owner {
                 Owner::Consumer(name) => (name.into(), elapsed(pending.delivered, call.now).into()),
@@ -157,8 +160,10 @@ pub fn xpending(call: &mut Call, args: &mut Args) -> Outcome {
 fn summary(call: &Call, group: &Group) -> Expect {
     let (first, last) = (group.pending.keys().next(), group.pending.keys().next_back());
     let counts = group.consumers.keys().map(|name| (name, group.held_by(name).count()));
-    let owners = counts.filter(|&(_, count)| count > 0).map(|(name, count)| (name, count.to_string()));
+    let owners =
+        counts.filter(|&(_, count)| count > 0).map(|(name, count)| (name, count.to_string()));
     let order = if call.other() { Order::Any } else { Order::Fixed };
-    let owners = if first.is_some() { Expect::many(Shape::Array, order, owners) } else { Expect::NullArray };
+    let owners =
+        if first.is_some() { Expect::many(Shape::Array, order, owners) } else { Expect::NullArray };
     Expect::array([group.pending.len().into(), first.copied().into(), last.copied().into(), owners])
 }

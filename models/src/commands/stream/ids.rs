@@ -38,15 +38,16 @@ pub fn range_start(text: &[u8]) -> Result<Id> {
 
 pub fn range_end(text: &[u8]) -> Result<Id> {
     match text.strip_prefix(b"(") {
-        Some(text) => {
-            Ok(with_default(text, u64::MAX)?.previous().ok_or("ERR invalid end ID for the interval")?)
-        }
+        Some(text) => Ok(with_default(text, u64::MAX)?
+            .previous()
+            .ok_or("ERR invalid end ID for the interval")?),
         None => or_extreme(text, u64::MAX),
     }
 }
 
 fn with_default(text: &[u8], default_seq: u64) -> Result<Id> {
-    let parts: Vec<_> = until_nul(text).splitn(2, |&byte| byte == b'-').map(parse_unsigned).collect();
+    let parts: Vec<_> =
+        until_nul(text).splitn(2, |&byte| byte == b'-').map(parse_unsigned).collect();
     match parts[..] {
         _ if text.len() > 127 => fail(INVALID),
         [Some(ms)] => Ok(Id(ms, default_seq)),

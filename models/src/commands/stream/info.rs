@@ -78,9 +78,10 @@ impl Info<'_> {
 
     fn full(&self, reply: Option<&Reply>, shown: usize) -> Expect {
         let entries = self.stream.entries.keys().take(shown).map(|&id| self.stream.show(id));
-        let groups = self.by_name(field(reply, "groups"), &self.stream.groups, |reply, name, group| {
-            Some(self.full_group(reply, name, group, shown))
-        });
+        let groups =
+            self.by_name(field(reply, "groups"), &self.stream.groups, |reply, name, group| {
+                Some(self.full_group(reply, name, group, shown))
+            });
         let rest = vec![("entries", Expect::array(entries)), ("groups", groups)];
         self.record(reply, [self.counters(), rest].concat())
     }
@@ -101,7 +102,10 @@ impl Info<'_> {
             ("radix-tree-nodes", NOT_NEGATIVE),
             ("last-generated-id", self.stream.last_id.into()),
             ("max-deleted-entry-id", self.stream.max_deleted.into()),
-            ("entries-added", i64::try_from(self.stream.entries_added).map_or(Expect::Anything, Into::into)),
+            (
+                "entries-added",
+                i64::try_from(self.stream.entries_added).map_or(Expect::Anything, Into::into),
+            ),
             ("recorded-first-entry-id", self.stream.first_id().unwrap_or(Id::MIN).into()),
             ("idmp-duration", idempotency.duration.into()),
             ("idmp-maxsize", idempotency.max_size.into()),
@@ -137,13 +141,21 @@ impl Info<'_> {
         let lag = match group.entries_read {
             Counter::Planted(..) | Counter::Unreliable => anything,
             _ if stream.falsified => anything,
-            counter if (at_an_end || counter == Counter::Known) && stream.is_whole_from(at) => unread.into(),
+            counter if (at_an_end || counter == Counter::Known) && stream.is_whole_from(at) => {
+                unread.into()
+            }
             _ => Expect::from(unread).or(Expect::Null),
         };
         vec![("last-delivered-id", at.into()), ("entries-read", entries_read), ("lag", lag)]
     }
 
-    fn full_group(&self, reply: Option<&Reply>, name: &Bytes, group: &Group, shown: usize) -> Expect {
+    fn full_group(
+        &self,
+        reply: Option<&Reply>,
+        name: &Bytes,
+        group: &Group,
+        shown: usize,
+    ) -> Expect {
         let released = group.pending.values().filter(|it| matches!(it.owner, Owner::Released(_)));
         let pending = group.pending.iter().take(shown).map(|(&id, it)| {
             let owner = if let Owner::Consumer(name) = &it.owner { name.into() } else { "".into() };
@@ -187,7 +199,8 @@ impl Info<'_> {
         fields: impl Fn(&Bytes, &Consumer) -> Fields,
     ) -> Expect {
         self.by_name(reply, &group.consumers, |reply, name, consumer| {
-            (reply.is_some() || !consumer.doubtful).then(|| self.record(reply, fields(name, consumer)))
+            (reply.is_some() || !consumer.doubtful)
+                .then(|| self.record(reply, fields(name, consumer)))
         })
     }
 
@@ -199,12 +212,17 @@ impl Info<'_> {
         describe: impl Fn(Option<&Reply>, &Bytes, &T) -> Option<Expect>,
     ) -> Expect {
         let records = reply.map_or(&[][..], Reply::items);
-        let place = |name| records.iter().position(|it| it.field("name").and_then(Reply::text) == Some(name));
-        let mut items: Vec<_> = items.iter().map(|(name, item)| (place(name), name, item)).collect();
+        let place = |name| {
+            records.iter().position(|it| it.field("name").and_then(Reply::text) == Some(name))
+        };
+        let mut items: Vec<_> =
+            items.iter().map(|(name, item)| (place(name), name, item)).collect();
         if self.call.other() {
             items.sort_by_key(|&(place, ..)| place);
         }
-        let described = items.into_iter().map(|(at, name, item)| describe(at.map(|at| &records[at]), name, item));
+        let described = items
+            .into_iter()
+            .map(|(at, name, item)| describe(at.map(|at| &records[at]), name, item));
         Expect::array(described.flatten())
     }
 

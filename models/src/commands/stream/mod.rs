@@ -105,13 +105,19 @@ enum Attempt {
     TookEntries,
 }
 
-fn note_attempt(call: &mut Call, key: &[u8], [group, name]: [&Bytes; 2], attempt: Attempt) -> Result<()> {
+fn note_attempt(
+    call: &mut Call,
+    key: &[u8],
+    [group, name]: [&Bytes; 2],
+    attempt: Attempt,
+) -> Result<()> {
     if attempt == Attempt::Failed && !call.since(7, 2) {
         return Ok(());
     }
     let (now, doubtful) = (call.now, attempt == Attempt::Failed && call.other());
     let consumers = &mut edit_group(call, key, group)?.consumers;
-    let consumer = consumers.entry(name.clone()).or_insert(Consumer { seen: now, active: None, doubtful });
+    let consumer =
+        consumers.entry(name.clone()).or_insert(Consumer { seen: now, active: None, doubtful });
     consumer.seen = if doubtful { Time { earliest: consumer.seen.earliest, ..now } } else { now };
     consumer.doubtful &= doubtful;
     if attempt == Attempt::TookEntries {

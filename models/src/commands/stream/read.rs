@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use super::{Attempt, edit_group, elapsed, find, find_group, has_idled, ids, note_attempt, require_group};
+use super::{
+    Attempt, edit_group, elapsed, find, find_group, has_idled, ids, note_attempt, require_group,
+};
 use crate::Reply;
 use crate::args::keyword;
 use crate::blocking::Wait;
@@ -33,7 +35,9 @@ pub fn xread(call: &mut Call, args: &mut Args) -> Outcome {
                 wait.argv[first_id + index] = stream.last_id.to_string().into();
                 Vec::new()
             }
-            b"+" if call.since(7, 4) || call.valkey() => stream.entries.keys().next_back().copied().into_iter().collect(),
+            b"+" if call.since(7, 4) || call.valkey() => {
+                stream.entries.keys().next_back().copied().into_iter().collect()
+            }
             b">" => {
                 return fail(
                     "ERR The > ID can be specified only when calling XREADGROUP using the GROUP \
@@ -73,13 +77,15 @@ pub fn xreadgroup(call: &mut Call, args: &mut Args) -> Outcome {
         }
         note_attempt(call, key, names, attempt)?;
     }
-    let wait = Wait { wakes_on_loss: call.since(7, 0), ..call.wait(read.keys, read.block.flatten()) };
+    let wait =
+        Wait { wakes_on_loss: call.since(7, 0), ..call.wait(read.keys, read.block.flatten()) };
     let outcome = read.answer(call, sections, wait);
     if let (Err(Stop::Block(_)), Some(min_idle)) = (&outcome, read.min_idle) {
         let mut longest = 0;
         for key in read.keys {
             let pending = require_group(call, key, names[0])?.1.pending.values();
-            longest = pending.map(|it| elapsed(it.delivered, call.now).latest).fold(longest, i64::max);
+            longest =
+                pending.map(|it| elapsed(it.delivered, call.now).latest).fold(longest, i64::max);
         }
         if min_idle - longest < FAR_OFF {
             return Err(Stop::Unsure);
@@ -90,14 +96,17 @@ pub fn xreadgroup(call: &mut Call, args: &mut Args) -> Outcome {
 
 /// Demands the group. Returns the ID after which the consumer's history starts, or none for `>`.
 fn history_start(call: &Call, key: &Bytes, group: &Bytes, from: &Bytes) -> Result<Option<Id>> {
-    if matches!(call.occasion, Occasion::Woken(_)) && !matches!(call.get::<Stream>(key), Ok(Some(_))) {
+    if matches!(call.occasion, Occasion::Woken(_))
+        && !matches!(call.get::<Stream>(key), Ok(Some(_)))
+    {
         let gone = "UNBLOCKED the stream key no longer exists";
         if !call.since(7, 2) || call.other() && call.replied(&Expect::error(gone)) {
             return fail(gone);
         }
     }
     if find_group(call, key, group)?.is_none() {
-        let template = "NOGROUP No such key '{}' or consumer group '{}' in XREADGROUP with GROUP option";
+        let template =
+            "NOGROUP No such key '{}' or consumer group '{}' in XREADGROUP with GROUP option";
         return Err(quoting(template, &[key, group]));
     }
     match until_nul(from) {
@@ -154,7 +163,8 @@ impl<'a> Read<'a> {
             }
         }
         if !args.len().is_multiple_of(2) {
-            let (name, special) = (call.command.name, if grouped { " or '>'" } else { ", '+', or '$'" });
+            let (name, special) =
+                (call.command.name, if grouped { " or '>'" } else { ", '+', or '$'" });
             return fail(format!(
                 "ERR Unbalanced '{name}' list of streams: for each stream key an ID{special} must be specified."
             ));
@@ -167,7 +177,9 @@ impl<'a> Read<'a> {
     fn streams(&self, call: &Call) -> Vec<(usize, (&'a Bytes, &'a Bytes))> {
         let mut all = self.keys.iter().zip(self.ids).enumerate();
         match call.occasion {
-            Occasion::Woken(woken) if !call.since(7, 2) => all.find(|(_, (key, _))| *key == woken).into_iter().collect(),
+            Occasion::Woken(woken) if !call.since(7, 2) => {
+                all.find(|(_, (key, _))| *key == woken).into_iter().collect()
+            }
             _ => all.collect(),
         }
     }
@@ -197,7 +209,8 @@ impl Reader<'_, '_> {
         let held = group.held_by(self.names[1]).filter(|&(id, _)| id > after).take(self.read.count);
         let held: Vec<(Id, i64)> = held.map(|(id, pending)| (id, pending.deliveries)).collect();
         let shown = held.iter().map(|&(id, _)| stream.show(id)).collect();
-        let live: Vec<_> = held.into_iter().filter(|(id, _)| stream.entries.contains_key(id)).collect();
+        let live: Vec<_> =
+            held.into_iter().filter(|(id, _)| stream.entries.contains_key(id)).collect();
         for (id, deliveries) in live {
             self.deliver(id, deliveries)?;
         }
@@ -219,11 +232,19 @@ impl Reader<'_, '_> {
                 queue.insert((age(id).latest, id));
             }
         }
-        let (mut replied, mut claimed, mut shown) = (replied_ids(self.call.reply, section), Vec::new(), Vec::new());
-        while let Some(&(oldest, default)) = queue.first().filter(|_| claimed.len() < self.read.count) {
+        let (mut replied, mut claimed, mut shown) =
+            (replied_ids(self.call.reply, section), Vec::new(), Vec::new());
+        while let Some(&(oldest, default)) =
+            queue.first().filter(|_| claimed.len() < self.read.count)
+        {
             // Among entries that may be equally old, the choice is the server's.
-            let is_queued = |&id: &Id| group.pending.contains_key(&id) && queue.contains(&(age(id).latest, id));
-            let id = replied.next().filter(is_queued).filter(|&id| age(id).earliest <= oldest).unwrap_or(default);
+            let is_queued =
+                |&id: &Id| group.pending.contains_key(&id) && queue.contains(&(age(id).latest, id));
+            let id = replied
+                .next()
+                .filter(is_queued)
+                .filter(|&id| age(id).earliest <= oldest)
+                .unwrap_or(default);
             queue.remove(&(age(id).latest, id));
             let Pending { delivered, deliveries, .. } = group.pending[&id];
             shown.push(with_statistics(stream, id, elapsed(delivered, self.call.now), deliveries));

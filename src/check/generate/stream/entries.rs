@@ -49,7 +49,7 @@ pub fn fields(g: &mut Draft, key: Key) -> Words {
     let names: Words = match g.below(10) {
         0 => g.list(|g| g.value()),
         1 => (0..1 + g.below(3)).map(|index| g.nth_member(index)).collect(),
-        2 => (0..usual).rev().map(|index| g.nth_member(index + g.below(2))).collect(),
+        2 => (0..usual).rev().map(|index| g.nth_member(2 * index)).collect(),
         _ => (0..usual).map(|index| g.nth_member(index)).collect(),
     };
     names.into_iter().flat_map(|name| [name, g.value()]).collect()
@@ -60,7 +60,11 @@ fn trimming(g: &mut Draft, key: Key) -> Vec<Words> {
     let size = g.size(key);
     let sign = g.pick(&[None, None, Some("="), Some("~"), Some("~")]);
     let threshold = if g.chance(55) {
-        let len = if g.chance(50) { g.count(size) } else { size as i64 - g.between(0, 3).min(size as i64) };
+        let len = if g.chance(50) {
+            g.count(size)
+        } else {
+            size as i64 - g.between(0, 3).min(size as i64)
+        };
         g.grow(key, len.clamp(0, size as i64) - size as i64);
         words!["MAXLEN", sign, len]
     } else {
@@ -173,9 +177,11 @@ pub fn xcfgset(g: &mut Draft) -> Words {
     let brief = if g.profile.virtual_clock { 1 } else { 1000 };
     let seconds = g.pick(&[brief, brief, 2 * brief, 100, 100, 86_400, 86_400, 86_401, 0]);
     let size = g.pick(&[1, 1, 2, 2, 3, 100, 10_000, 10_001, 0]);
-    let (seconds, size) = (("IDMP-DURATION", g.maybe_huge(seconds)), ("IDMP-MAXSIZE", g.maybe_huge(size)));
+    let (seconds, size) =
+        (("IDMP-DURATION", g.maybe_huge(seconds)), ("IDMP-MAXSIZE", g.maybe_huge(size)));
     // Messages before and after show what the settings do.
-    let add = |g: &mut Draft| words!["XADD", key, "NOMKSTREAM", idempotence(g), "*", "f", g.below(3)];
+    let add =
+        |g: &mut Draft| words!["XADD", key, "NOMKSTREAM", idempotence(g), "*", "f", g.below(3)];
     if g.chance(50) {
         let before = add(g);
         g.send(before);

@@ -29,7 +29,11 @@ impl Draft<'_> {
     /// A group that mostly exists.
     fn group(&mut self, key: Key) -> Bytes {
         let names = self.outline(key).group_names();
-        let group = if !names.is_empty() && self.chance(80) { self.pick(&names) } else { self.group_name() };
+        let group = if !names.is_empty() && self.chance(80) {
+            self.pick(&names)
+        } else {
+            self.group_name()
+        };
         self.provide_group(key, &group);
         group
     }
@@ -54,7 +58,17 @@ impl Draft<'_> {
         while read < added && self.chance(if read == 0 { 90 } else { 30 }) {
             let count = if self.chance(30) { added } else { 1 + self.below(added - read) };
             let consumer = self.consumer();
-            self.send(words!["XREADGROUP", "GROUP", &group, consumer, "COUNT", count, "STREAMS", key, ">"]);
+            self.send(words![
+                "XREADGROUP",
+                "GROUP",
+                &group,
+                consumer,
+                "COUNT",
+                count,
+                "STREAMS",
+                key,
+                ">"
+            ]);
             read = added.min(read + count);
             self.outline(key).place(&group, Some(read));
             self.unsettle(key, &group, read);
@@ -127,7 +141,10 @@ pub fn xgroup(g: &mut Draft) -> Words {
             }
             let counted = if g.chance(70) { read as i64 } else { g.count(read) };
             let counted = g.chance(30).then_some(("ENTRIESREAD", counted));
-            let mut options = [words![g.chance(if creating { 50 } else { 3 }).then_some("MKSTREAM")], words![counted]];
+            let mut options = [
+                words![g.chance(if creating { 50 } else { 3 }).then_some("MKSTREAM")],
+                words![counted],
+            ];
             g.shuffle(&mut options);
             words![if creating { "CREATE" } else { "SETID" }, key, group, id, options.to_vec()]
         }
@@ -143,7 +160,8 @@ pub fn xgroup(g: &mut Draft) -> Words {
 }
 
 pub fn xreadgroup(g: &mut Draft) -> Words {
-    let keys: Vec<Key> = (0..g.pick(&[1, 1, 1, 1, 2, 2, 3])).map(|_| g.key(Family::Stream)).collect();
+    let keys: Vec<Key> =
+        (0..g.pick(&[1, 1, 1, 1, 2, 2, 3])).map(|_| g.key(Family::Stream)).collect();
     let block = block(g);
     let claims = g.chance(25) && !g.profile.missing.contains("xcfgset");
     let history = g.pick(&[0, 0, 50, 100]) / if block.is_empty() && !claims { 1 } else { 4 };
@@ -163,8 +181,13 @@ pub fn xreadgroup(g: &mut Draft) -> Words {
     }
     let min_idle = claims.then(|| ("CLAIM", if block.is_empty() { g.min_idle() } else { AGES }));
     let no_ack = g.chance(20).then_some("NOACK");
-    let mut options =
-        [words!["GROUP", group, g.consumer()], count(g, keys[0], 65), block, words![min_idle], words![no_ack]];
+    let mut options = [
+        words!["GROUP", group, g.consumer()],
+        count(g, keys[0], 65),
+        block,
+        words![min_idle],
+        words![no_ack],
+    ];
     let first_moved = usize::from(g.chance(95));
     g.shuffle(&mut options[first_moved..]);
     words![options.to_vec(), "STREAMS", keys, ids]
@@ -189,7 +212,11 @@ pub fn xackdel(g: &mut Draft) -> Words {
         g.pending_group(key);
     }
     let (references, ids) = (g.chance(80).then(|| g.either(REFERENCES)), counted_ids(g, key, read));
-    if g.chance(85) { words![key, group, references, ids] } else { words![key, group, ids, references] }
+    if g.chance(85) {
+        words![key, group, references, ids]
+    } else {
+        words![key, group, ids, references]
+    }
 }
 
 pub fn xpending(g: &mut Draft) -> Words {
@@ -224,7 +251,11 @@ pub fn xautoclaim(g: &mut Draft) -> Words {
     let start = if g.chance(45) { "0".into() } else { g.bound(key, position, "-") };
     // A server may multiply COUNT, to size a list or to bound its search.
     let overflowing = (u64::MAX / g.pick(&[2, 8, 10, 16, 20, 32])) as i64;
-    let count = if g.edgy() && g.chance(40) { overflowing.saturating_add(g.between(0, 2)) } else { g.count(read) };
+    let count = if g.edgy() && g.chance(40) {
+        overflowing.saturating_add(g.between(0, 2))
+    } else {
+        g.count(read)
+    };
     let count = g.chance(65).then_some(("COUNT", count));
     let mut options = [words![count], words![g.chance(40).then_some("JUSTID")]];
     g.shuffle(&mut options);
@@ -235,7 +266,11 @@ pub fn xnack(g: &mut Draft) -> Words {
     let (key, group, read) = pending(g);
     let (mode, ids) = (g.pick(&["SILENT", "SILENT", "FAIL", "FATAL"]), counted_ids(g, key, read));
     let options = options![g; ("RETRYCOUNT", g.delivery_count()), "FORCE"];
-    if g.chance(85) { words![key, group, mode, ids, options] } else { words![key, group, mode, options, ids] }
+    if g.chance(85) {
+        words![key, group, mode, ids, options]
+    } else {
+        words![key, group, mode, options, ids]
+    }
 }
 
 pub fn xinfo(g: &mut Draft) -> Words {

@@ -10,14 +10,41 @@ type Id = u128;
 const MS: Id = 1 << 64;
 
 /// Where an ID's part outgrows some integer type or packed encoding.
-const EDGES: [u64; 9] = [127, 255, 4095, 65_535, (1 << 31) - 1, u32::MAX as u64, 1 << 53, i64::MAX as u64, u64::MAX];
+const EDGES: [u64; 9] =
+    [127, 255, 4095, 65_535, (1 << 31) - 1, u32::MAX as u64, 1 << 53, i64::MAX as u64, u64::MAX];
 
 /// Text that is no ID, or only for some commands.
 const ODD_IDS: &[&str] = &[
-    "0", "0-0", "0-1", "-", "+", "$", ">", "*", "0-*", "1-*", "*-1", "(0", "(0-0", "(-", "(+", "(", "1-",
-    "-1", "1--1", "1-1-1", "1-x", "01-01", "+1-+1", "1.0", "18446744073709551615",
-    "18446744073709551616", "1-18446744073709551616", "18446744073709551615-18446744073709551614",
-    "18446744073709551615-18446744073709551615", "(18446744073709551615-18446744073709551615",
+    "0",
+    "0-0",
+    "0-1",
+    "-",
+    "+",
+    "$",
+    ">",
+    "*",
+    "0-*",
+    "1-*",
+    "*-1",
+    "(0",
+    "(0-0",
+    "(-",
+    "(+",
+    "(",
+    "1-",
+    "-1",
+    "1--1",
+    "1-1-1",
+    "1-x",
+    "01-01",
+    "+1-+1",
+    "1.0",
+    "18446744073709551615",
+    "18446744073709551616",
+    "1-18446744073709551616",
+    "18446744073709551615-18446744073709551614",
+    "18446744073709551615-18446744073709551615",
+    "(18446744073709551615-18446744073709551615",
 ];
 
 #[derive(Clone, Debug, Default)]
@@ -78,7 +105,8 @@ impl Draft<'_> {
     /// An ID above all before it, which is noted as added.
     pub(super) fn next_id(&mut self, key: Key) -> Bytes {
         if self.outline(key).stride == 0 {
-            self.outline(key).stride = self.pick(&[MS, MS, MS, 1, 1, 2 * MS + 1, 10 * MS, 300 * MS]);
+            self.outline(key).stride =
+                self.pick(&[MS, MS, MS, 1, 1, 2 * MS + 1, 10 * MS, 300 * MS]);
         }
         let (last, stride) = (self.outline(key).last(), self.outline(key).stride);
         let edge = Id::from(self.pick(&EDGES) - self.pick(&[0, 0, 1, 2]));
@@ -139,7 +167,9 @@ impl Draft<'_> {
         let id = self.outline(key).ids.get(index).copied().unwrap_or(MS);
         match self.below(16) {
             0 if self.edgy() => self.pick(ODD_IDS).into(),
-            1 if self.edgy() => text(id.wrapping_add(self.pick(&[1 << 32, MS << 32, 1 << 63, MS << 63]))),
+            1 if self.edgy() => {
+                text(id.wrapping_add(self.pick(&[1 << 32, MS << 32, 1 << 63, MS << 63])))
+            }
             2 => text(id.saturating_add(self.pick(&[1, 1, MS]))),
             3 => text(id.saturating_sub(self.pick(&[1, 1, MS]))),
             _ => self.spell(id),
@@ -195,6 +225,10 @@ impl Draft<'_> {
     }
 
     fn spell(&mut self, id: Id) -> Bytes {
-        if id.is_multiple_of(MS) && self.chance(50) { (id / MS).to_string().into() } else { text(id) }
+        if id.is_multiple_of(MS) && self.chance(50) {
+            (id / MS).to_string().into()
+        } else {
+            text(id)
+        }
     }
 }

@@ -129,7 +129,9 @@ impl<'a> Options<'a> {
         match (&*keyword, rest.0.len()) {
             (b"MAXLEN" | b"MINID", more @ 1..) => {
                 if self.threshold.is_some() {
-                    return Err(syntax("MAXLEN and MINID options at the same time are not compatible"));
+                    return Err(syntax(
+                        "MAXLEN and MINID options at the same time are not compatible",
+                    ));
                 }
                 self.approximate = more > 1 && !rest.accept("=") && rest.accept("~");
                 self.threshold = Some(match &*keyword {
@@ -150,7 +152,13 @@ impl<'a> Options<'a> {
         Ok(true)
     }
 
-    fn take_idempotent(&mut self, name: &str, all: &Args<'a>, rest: &mut Args<'a>, count: usize) -> Result {
+    fn take_idempotent(
+        &mut self,
+        name: &str,
+        all: &Args<'a>,
+        rest: &mut Args<'a>,
+        count: usize,
+    ) -> Result {
         if !self.idempotent.is_empty() {
             return Err(syntax("IDMP/IDMPAUTO specified multiple times"));
         }
@@ -187,7 +195,8 @@ impl<'a> Options<'a> {
         match *self.idempotent {
             [_, producer, message] => Some((producer, message.into())),
             [_, producer] => {
-                let hashes = pairs.chunks(2).map(|pair| xxh3_128_with_seed(pair[1], xxh3_64(pair[0])));
+                let hashes =
+                    pairs.chunks(2).map(|pair| xxh3_128_with_seed(pair[1], xxh3_64(pair[0])));
                 Some((producer, hashes.fold(0, u128::wrapping_add).to_le_bytes().to_vec().into()))
             }
             _ => None,
@@ -201,7 +210,9 @@ fn size(text: &[u8], option: &str) -> Result<usize> {
 }
 
 pub fn xsetid(ctx: &mut Context, argv: Argv) -> Result {
-    let too_small = |what, than| Err(format!("ERR The {what} specified in XSETID is smaller than {than}").into());
+    let too_small = |what, than| {
+        Err(format!("ERR The {what} specified in XSETID is smaller than {than}").into())
+    };
     let id = ids::strict(argv[2])?;
     let (mut added, mut max_deleted) = (None, Id::MIN);
     let mut args = Args(&argv[3..]);

@@ -74,7 +74,9 @@ pub fn xclaim(ctx: &mut Context, argv: Argv) -> Result {
                 continue;
             };
             let had = match group.get(id) {
-                Some(pending) if pending.holder.is_idle_for(min_idle, ctx.now) => pending.deliveries,
+                Some(pending) if pending.holder.is_idle_for(min_idle, ctx.now) => {
+                    pending.deliveries
+                }
                 None if force => 1,
                 _ => continue,
             };
@@ -102,12 +104,15 @@ pub fn xautoclaim(ctx: &mut Context, argv: Argv) -> Result {
         }
     }
     change_group(edit_with_group(ctx.db, argv[1], argv[2])?, argv[2], |group, entries| {
-        let first_from = |group: &Group, id: Id| group.pending().range(id..).map(|(id, it)| (*id, *it)).next();
+        let first_from =
+            |group: &Group, id: Id| group.pending().range(id..).map(|(id, it)| (*id, *it)).next();
         let consumer = group.greet(argv[3], ctx.now);
         let (mark, mut claimed, mut dangling) = (ctx.reply.mark(), 0, Vec::new());
         let mut next = first_from(group, start);
         for _ in 0..count * ATTEMPTS_EACH {
-            let Some((id, pending)) = next.filter(|_| claimed + dangling.len() < count) else { break };
+            let Some((id, pending)) = next.filter(|_| claimed + dangling.len() < count) else {
+                break;
+            };
             match entries.get(id) {
                 None => dangling.extend(group.remove(id).map(|_| id)),
                 Some(entry) if pending.holder.is_idle_for(min_idle, ctx.now) => {

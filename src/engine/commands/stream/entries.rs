@@ -70,7 +70,8 @@ fn delete_each(ctx: &mut Context, key: &[u8], group: Option<&[u8]>, options: Arg
     let stream = ctx.db.edit::<Stream>(key)?;
     let (references, texts) = parse_deletion(options)?;
     ctx.reply.array(texts.len());
-    let Some(mut stream) = stream.filter(|it| group.is_none_or(|name| it.groups.get(name).is_some()))
+    let Some(mut stream) =
+        stream.filter(|it| group.is_none_or(|name| it.groups.get(name).is_some()))
     else {
         texts.iter().for_each(|_| ctx.reply.integer(NOT_FOUND));
         return Ok(());

@@ -58,7 +58,9 @@ fn set_id(ctx: &mut Context, argv: Argv) -> Result {
     }
     let id = if argv[4] == b"$" { stream.history.last_id } else { ids::bound(argv[4], 0)? };
     let read = read.map(|read| read.min(stream.history.added));
-    change_group(stream, argv[3], |group, _| (group.last_delivered, group.entries_read) = (id, read));
+    change_group(stream, argv[3], |group, _| {
+        (group.last_delivered, group.entries_read) = (id, read)
+    });
     ctx.reply.ok();
     Ok(())
 }
@@ -99,7 +101,8 @@ fn create_consumer(ctx: &mut Context, argv: Argv) -> Result {
 }
 
 fn delete_consumer(ctx: &mut Context, argv: Argv) -> Result {
-    let held = change_group(edit_existing(ctx.db, argv)?, argv[3], |group, _| group.dismiss(argv[4]));
+    let held =
+        change_group(edit_existing(ctx.db, argv)?, argv[3], |group, _| group.dismiss(argv[4]));
     ctx.reply.integer(held.unwrap_or(0));
     Ok(())
 }
@@ -112,9 +115,12 @@ fn edit_existing<'a>(db: &'a mut Keyspace, argv: Argv<'a>) -> Result<Edit<'a, St
 
 pub fn xack(ctx: &mut Context, argv: Argv) -> Result {
     let mut count = 0;
-    if let Some(stream) = ctx.db.edit::<Stream>(argv[1])?.filter(|it| it.groups.get(argv[2]).is_some()) {
+    if let Some(stream) =
+        ctx.db.edit::<Stream>(argv[1])?.filter(|it| it.groups.get(argv[2]).is_some())
+    {
         let ids = ids::all(&argv[3..])?;
-        count = change_group(stream, argv[2], |group, _| ids.filter_map(|id| group.remove(id)).count());
+        count =
+            change_group(stream, argv[2], |group, _| ids.filter_map(|id| group.remove(id)).count());
     }
     ctx.reply.integer(count);
     Ok(())
@@ -175,7 +181,8 @@ impl<'a> Listing<'a> {
         let Some(name) = self.consumer else {
             return self.write_some(reply, group, now, group.pending().range(self.start..));
         };
-        let held = group.consumer_named(name).into_iter().flat_map(|it| it.pending().range(self.start..));
+        let held =
+            group.consumer_named(name).into_iter().flat_map(|it| it.pending().range(self.start..));
         self.write_some(reply, group, now, held.map(|id| (id, &group.pending()[id])));
     }
 

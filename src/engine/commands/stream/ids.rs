@@ -19,7 +19,9 @@ impl NewId {
     pub fn parse(text: &[u8]) -> Result<NewId> {
         match before_nul(text) {
             b"*" => Ok(NewId::Auto),
-            [ms @ .., b'-', b'*'] if text.len() <= MAX_TEXT => Ok(NewId::AutoSequence { ms: part(ms)? }),
+            [ms @ .., b'-', b'*'] if text.len() <= MAX_TEXT => {
+                Ok(NewId::AutoSequence { ms: part(ms)? })
+            }
             _ => strict(text).map(NewId::Given),
         }
     }

@@ -41,7 +41,11 @@ pub const COMMANDS: &[Command] = &[
 ];
 
 /// Opens a stream that has the group.
-fn edit_with_group<'a>(db: &'a mut Keyspace, key: &'a [u8], group: &[u8]) -> Result<Edit<'a, Stream>> {
+fn edit_with_group<'a>(
+    db: &'a mut Keyspace,
+    key: &'a [u8],
+    group: &[u8],
+) -> Result<Edit<'a, Stream>> {
     let stream = db.edit::<Stream>(key)?.filter(|stream| stream.groups.get(group).is_some());
     stream.ok_or_else(|| no_key_or_group(key, group))
 }

@@ -26,7 +26,8 @@ pub fn xread(ctx: &mut Context, argv: Argv) -> Result {
         };
         if let (Some(stream), Some(start)) = (stream, start) {
             served += section(&mut ctx.reply, key, |reply| {
-                reply.array_of(stream.entries.up_from(start).take(read.count), Writer::stream_entry) > 0
+                reply.array_of(stream.entries.up_from(start).take(read.count), Writer::stream_entry)
+                    > 0
             });
         }
     }
@@ -51,7 +52,8 @@ pub fn xread(ctx: &mut Context, argv: Argv) -> Result {
 
 pub fn xreadgroup(ctx: &mut Context, argv: Argv) -> Result {
     let read = Read::parse(argv, ctx.now, true)?;
-    let [name, consumer] = read.group.ok_or(Error::new("ERR Missing GROUP option for XREADGROUP"))?;
+    let [name, consumer] =
+        read.group.ok_or(Error::new("ERR Missing GROUP option for XREADGROUP"))?;
     // A fault in a later stream must leave the earlier ones unread.
     if read.keys.len() > 1 {
         for (key, from) in read.keys.iter().zip(read.ids) {
@@ -94,7 +96,8 @@ fn section(reply: &mut Writer, key: &[u8], write: impl FnOnce(&mut Writer) -> bo
         reply.array(2);
     }
     reply.bulk(key);
-    let keep = write(reply);
+    // Rewinding would forget that the reply is too large, and is to be replaced anyway.
+    let keep = write(reply) || reply.overflow().is_some();
     if !keep {
         reply.rewind(mark);
     }
@@ -106,9 +109,15 @@ fn sections(header: &mut Writer, count: usize) {
 }
 
 /// Demands the group. Returns the ID after which to read the consumer's history, or none for `>`.
-fn history_start(stream: Option<&Stream>, key: &[u8], group: &[u8], from: &[u8]) -> Result<Option<Id>> {
+fn history_start(
+    stream: Option<&Stream>,
+    key: &[u8],
+    group: &[u8],
+    from: &[u8],
+) -> Result<Option<Id>> {
     if stream.is_none_or(|stream| stream.groups.get(group).is_none()) {
-        let template = "NOGROUP No such key '{}' or consumer group '{}' in XREADGROUP with GROUP option";
+        let template =
+            "NOGROUP No such key '{}' or consumer group '{}' in XREADGROUP with GROUP option";
         return Err(Error::quoting(template, &[key, group]));
     }
     match from {
@@ -137,7 +146,8 @@ struct Read<'a> {
 
 impl<'a> Read<'a> {
     fn parse(argv: Argv<'a>, now: i64, grouped: bool) -> Result<Self> {
-        let (mut count, mut block, mut group, mut min_idle, mut no_ack) = (0, None, None, None, false);
+        let (mut count, mut block, mut group, mut min_idle, mut no_ack) =
+            (0, None, None, None, false);
         let mut args = Args(&argv[1..]);
         loop {
             let keyword = args.keyword().ok_or(Error::SYNTAX)?;
@@ -161,7 +171,8 @@ impl<'a> Read<'a> {
             }
         }
         if !args.0.len().is_multiple_of(2) {
-            let (name, ids) = if grouped { ("xreadgroup", " or '>'") } else { ("xread", ", '+', or '$'") };
+            let (name, ids) =
+                if grouped { ("xreadgroup", " or '>'") } else { ("xread", ", '+', or '$'") };
             let rule = format!("for each stream key an ID{ids} must be specified");
             return Err(format!("ERR Unbalanced '{name}' list of streams: {rule}.").into());
         }
@@ -235,7 +246,8 @@ impl Reader<'_> {
     }
 
     fn claim(&mut self, reply: &mut Writer, min_idle: i64) -> usize {
-        let idle = self.group.longest_idle().take_while(|(_, it)| it.holder.idle(self.now) >= min_idle);
+        let idle =
+            self.group.longest_idle().take_while(|(_, it)| it.holder.idle(self.now) >= min_idle);
         let live = idle.filter_map(|(id, pending)| Some((self.entries.get(id)?, pending)));
         let claimed: Vec<_> = live.take(self.read.count).collect();
         for &(entry, pending) in &claimed {
@@ -248,7 +260,8 @@ impl Reader<'_> {
     /// When the next pending entry will have been idle long enough.
     fn claimable_at(&mut self) -> Option<i64> {
         let min_idle = self.read.min_idle?;
-        let (_, oldest) = self.group.longest_idle().find(|&(id, _)| self.entries.get(id).is_some())?;
+        let (_, oldest) =
+            self.group.longest_idle().find(|&(id, _)| self.entries.get(id).is_some())?;
         oldest.holder.since().checked_add(min_idle)
     }
 }

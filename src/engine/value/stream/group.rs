@@ -48,9 +48,14 @@ pub struct Pending {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Holder {
-    Consumer { id: ConsumerId, since: i64 },
+    Consumer {
+        id: ConsumerId,
+        since: i64,
+    },
     /// Given back by XNACK, as the group's release number `turn`.
-    Nobody { turn: i64 },
+    Nobody {
+        turn: i64,
+    },
 }
 
 impl Holder {
@@ -90,8 +95,15 @@ impl Group {
     }
 
     /// Moves past the next `count` entries, which run from `first` to `last`.
-    pub fn advance(&mut self, entries: &Stream, history: &History, [first, last]: [Id; 2], count: usize) {
-        let read = self.entries_read.filter(|_| history.is_whole_after(entries, self.last_delivered));
+    pub fn advance(
+        &mut self,
+        entries: &Stream,
+        history: &History,
+        [first, last]: [Id; 2],
+        count: usize,
+    ) {
+        let read =
+            self.entries_read.filter(|_| history.is_whole_after(entries, self.last_delivered));
         let before = read.or_else(|| history.position(entries, first)?.checked_sub(1));
         let counted = before.map(|before| (before + count as u64).min(history.added));
         self.entries_read = history.position(entries, last).or(counted);
@@ -132,7 +144,8 @@ impl Group {
         }
         let id = ConsumerId(self.consumers.last_key_value().map_or(0, |(last, _)| last.0 + 1));
         let pending = BTreeSet::new();
-        self.consumers.insert(id, Consumer { name: name.into(), seen_at: now, active_at: None, pending });
+        self.consumers
+            .insert(id, Consumer { name: name.into(), seen_at: now, active_at: None, pending });
         self.names.insert(name, id);
         id
     }

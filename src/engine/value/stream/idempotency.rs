@@ -97,7 +97,8 @@ impl Idempotency {
     pub fn validate(&self) -> Result<(), Invalid> {
         let mut listed = 0;
         for (name, Producer { serials, messages }) in &self.producers {
-            let fits = (1..=self.capacity).contains(&serials.len()) && serials.len() == messages.len();
+            let fits =
+                (1..=self.capacity).contains(&serials.len()) && serials.len() == messages.len();
             let linked = serials.iter().all(|serial| {
                 let record = self.records.get(serial).filter(|record| record.producer == *name);
                 record.is_some_and(|record| messages.get(&record.message) == Some(serial))

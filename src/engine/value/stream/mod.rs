@@ -47,7 +47,8 @@ impl History {
     /// Whether every entry ever added after `id` is still there.
     fn is_whole_after(&self, entries: &stream::Stream, id: Id) -> bool {
         let none_trimmed = self.added == entries.len() as u64;
-        self.last_hole <= id && (none_trimmed || entries.first().is_some_and(|first| first.id <= id))
+        self.last_hole <= id
+            && (none_trimmed || entries.first().is_some_and(|first| first.id <= id))
     }
 }
 
@@ -122,7 +123,10 @@ impl Type for Box<Stream> {
         let History { last_id, added, .. } = self.history;
         let in_range = self.entries.last().is_none_or(|last| last.id <= last_id);
         invariant!(in_range, "stream: an entry lies beyond the last ID {last_id}");
-        invariant!(self.entries.len() as u64 <= added, "stream: more entries than the {added} added");
+        invariant!(
+            self.entries.len() as u64 <= added,
+            "stream: more entries than the {added} added"
+        );
         self.groups.validate()?;
         self.groups.values().try_for_each(Group::validate)?;
         self.idempotency.as_deref().map_or(Ok(()), Idempotency::validate)

@@ -55,7 +55,8 @@ impl Stream {
         }
         if trim.references == References::Acked {
             let read_by_all = self.groups.values().map(|group| group.last_delivered).min();
-            let read = self.ids().take_while(|id| is_old(id) && *id <= read_by_all.unwrap_or(Id::MAX));
+            let read =
+                self.ids().take_while(|id| is_old(id) && *id <= read_by_all.unwrap_or(Id::MAX));
             let done: Vec<Id> = read.filter(|&id| !self.is_referenced(id)).take(most).collect();
             return done.into_iter().filter(|&id| self.punch(id)).count();
         }
