@@ -10,6 +10,8 @@ use respcheck::internals::check::wire::{ReplyParser, write_request};
 use respcheck::{Embedded, Target, Tenure};
 use respcheck_models::{Bytes, Reply};
 
+use crate::encode::encode;
+
 /// Sees each request outside a transaction. It may change the request, or make the reply.
 pub type Fault = dyn Fn(&mut Call);
 
@@ -200,40 +202,5 @@ impl Target for Faulty {
 
     fn advance(&mut self, millis: i64) -> io::Result<()> {
         self.server.borrow_mut().advance(millis)
-    }
-}
-
-pub fn encode(reply: &Reply, out: &mut Bytes) {
-    let mut line = |kind: &str, text: &[u8]| out.extend([kind.as_bytes(), text, b"\r\n"].concat());
-    let digits = |number: usize| number.to_string().into_bytes();
-    match reply {
-        Reply::Simple(text) => line("+", text),
-        Reply::Error(text) => line("-", text),
-        Reply::Integer(number) => line(":", number.to_string().as_bytes()),
-        Reply::Double(text) => line(",", text),
-        Reply::BigNumber(text) => line("(", text),
-        Reply::Boolean(truth) => line("#", if *truth { b"t" } else { b"f" }),
-        Reply::NullBulk => line("$", b"-1"),
-        Reply::NullArray => line("*", b"-1"),
-        Reply::Null => line("_", b""),
-        Reply::Bulk(text) => [("$", &digits(text.len())), ("", text)]
-            .into_iter()
-            .for_each(|(kind, text)| line(kind, text)),
-        Reply::Verbatim(text) => [("=", &digits(text.len() + 4)), ("txt:", text)]
-            .into_iter()
-            .for_each(|(kind, text)| line(kind, text)),
-        Reply::Array(items) | Reply::Set(items) | Reply::Push(items) => {
-            let kind = match reply {
-                Reply::Array(_) => "*",
-                Reply::Set(_) => "~",
-                _ => ">",
-            };
-            line(kind, &digits(items.len()));
-            items.iter().for_each(|item| encode(item, out));
-        }
-        Reply::Map(pairs) => {
-            line("%", &digits(pairs.len()));
-            pairs.iter().flat_map(|(key, value)| [key, value]).for_each(|item| encode(item, out));
-        }
     }
 }

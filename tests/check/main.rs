@@ -2,6 +2,8 @@
 
 mod baselines;
 mod campaigns;
+#[path = "../../fuzz/src/encode.rs"]
+mod encode;
 mod faulty;
 mod regressions;
 mod safety;

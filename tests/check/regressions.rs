@@ -23,7 +23,11 @@ fn every_regression_script_passes() {
     assert!(!paths.is_empty());
     for path in paths {
         let name = path.display().to_string();
-        passes(&name, &Script::read(&path).unwrap_or_else(|error| panic!("{name}: {error}")));
+        passes(
+            &name,
+            &Script::parse(&fs::read(&path).unwrap())
+                .unwrap_or_else(|error| panic!("{name}: {error}")),
+        );
     }
 }
 
