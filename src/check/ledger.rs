@@ -69,7 +69,12 @@ impl Ledger {
         if finding.script.lines().count() < kept.script.lines().count()
             && finding.caveat().is_none()
         {
-            *kept = Finding { plan: kept.plan, found_after: kept.found_after, ..finding };
+            *kept = Finding {
+                known: kept.known,
+                plan: kept.plan,
+                found_after: kept.found_after,
+                ..finding
+            };
         }
     }
 

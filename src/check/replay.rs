@@ -30,6 +30,18 @@ pub fn replay(
     vet(rig, script)?;
     let started = Instant::now();
     let (run, findings) = judge(rig, script, HANG, stop)?;
+    Ok(Summary {
+        seconds: started.elapsed().as_secs_f64(),
+        ..summarize(rig, &run, findings, baseline)?
+    })
+}
+
+fn summarize(
+    rig: &dyn Rig,
+    run: &Run,
+    findings: Vec<Finding>,
+    baseline: &Baseline,
+) -> Result<Summary, Error> {
     let judged = run.tally.judged();
     if findings.is_empty() && (judged == 0 || run.tally.abandoned > 0) {
         return Err(match judged {
@@ -48,7 +60,33 @@ pub fn replay(
     }
     findings.into_iter().for_each(|finding| ledger.add(finding));
     let summary = Summary::new(rig.survey(), &run.tally, run.digest, ledger.into_findings());
-    Ok(Summary { plans: 1, seconds: started.elapsed().as_secs_f64(), ..summary })
+    Ok(Summary { plans: 1, ..summary })
+}
+
+/// The same, with each failure shrunk.
+pub fn replay_and_shrink(
+    rig: &mut dyn Rig,
+    script: &Script,
+    baseline: &Baseline,
+    stop: &AtomicBool,
+) -> Result<Summary, Error> {
+    vet(rig, script)?;
+    let mut investigator = investigator(rig, script, stop);
+    let run = investigator.run(script.plan.clone(), Care::Exploring, HANG)?;
+    let findings =
+        run.failures.iter().map(|failure| Ok(investigator.investigate(&run, failure)?.0));
+    let findings = findings.collect::<Result<_, Error>>()?;
+    summarize(rig, &run, findings, baseline)
+}
+
+fn investigator<'a>(
+    rig: &'a mut dyn Rig,
+    script: &Script,
+    stop: &'a AtomicBool,
+) -> Investigator<'a> {
+    let mut known = Known::default();
+    known.overlooked.clone_from(&script.overlooked);
+    Investigator { rig, known, stop }
 }
 
 /// Refuses a script that cannot be run whole.
@@ -81,9 +119,7 @@ fn judge(
     patience: Duration,
     stop: &AtomicBool,
 ) -> Result<(Run, Vec<Finding>), Error> {
-    let mut known = Known::default();
-    known.overlooked.clone_from(&script.overlooked);
-    let mut investigator = Investigator { rig, known, stop };
+    let mut investigator = investigator(rig, script, stop);
     let (mut findings, mut tries) = (Vec::new(), script.tries);
     loop {
         let mut run = investigator.run(script.plan.clone(), Care::LockStep, patience)?;

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 use std::fmt::{self, Write};
-use std::path::Path;
 
 use respcheck_models::{Bytes, Client, Quirk};
 
@@ -29,10 +28,6 @@ pub struct Script {
 impl Script {
     pub fn new(plan: Plan) -> Self {
         Script { plan, overlooked: BTreeSet::new(), tries: 1 }
-    }
-
-    pub fn read(path: &Path) -> Result<Self, Error> {
-        Script::parse(&std::fs::read(path).map_err(Error::file(path))?)
     }
 
     pub fn parse(text: &[u8]) -> Result<Self, Error> {

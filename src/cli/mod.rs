@@ -4,6 +4,7 @@ mod campaign;
 mod check;
 mod output;
 mod replay;
+mod report;
 mod serve;
 mod target;
 
@@ -16,6 +17,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 use crate::check::finding::printable;
+use crate::check::summary::Summary;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -39,6 +41,7 @@ enum Command {
     Check(check::Check),
     Replay(replay::Replay),
     Serve(serve::Serve),
+    Report(report::Report),
     /// Prints a shell's completion script
     Completions {
         shell: clap_complete::Shell,
@@ -51,11 +54,18 @@ pub enum Outcome {
     NewFinding,
 }
 
+impl Outcome {
+    fn of(summary: &Summary) -> Self {
+        if summary.new_findings().next().is_some() { Outcome::NewFinding } else { Outcome::Clean }
+    }
+}
+
 pub fn main() -> ExitCode {
     let result = match Cli::parse().command {
         Command::Check(check) => check.run(),
         Command::Replay(replay) => replay.run(),
         Command::Serve(serve) => serve.run(),
+        Command::Report(report) => report.run(),
         Command::Completions { shell } => {
             clap_complete::generate(shell, &mut Cli::command(), "respcheck", &mut io::stdout());
             Ok(Outcome::Clean)

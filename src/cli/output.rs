@@ -15,9 +15,8 @@ use crate::report::{self, Report};
 #[derive(Args)]
 #[command(next_help_heading = "Findings")]
 pub struct OutputArgs {
-    /// The folder for the reports and the findings' scripts
-    #[arg(long, value_name = "DIR", default_value = "respcheck-out")]
-    out: PathBuf,
+    #[command(flatten)]
+    out: OutArg,
     /// A baseline of accepted causes, which do not fail the run
     #[arg(long, value_name = "FILE")]
     known: Option<PathBuf>,
@@ -40,7 +39,7 @@ impl OutputArgs {
             Some(path) if !self.strict => Baseline::read(path)?,
             _ => Baseline::default(),
         };
-        std::fs::create_dir_all(&self.out).map_err(Error::file(&self.out))?;
+        std::fs::create_dir_all(&self.out.out).map_err(Error::file(&self.out.out))?;
         Ok(if self.strict { Baseline::default() } else { built_in.and(own) })
     }
 
@@ -51,21 +50,37 @@ impl OutputArgs {
         server: &Identity,
         target: &[String],
     ) -> anyhow::Result<Outcome> {
-        let report = Report::new(summary);
-        report.write(&self.out)?;
-        let mut text = report::terminal(&report, &self.out, target);
-        let mut has_news = report.summary.new_findings().next().is_some();
-        if let Some(path) = self.known.as_ref().filter(|_| self.accept && error.is_none()) {
-            let added = Baseline::accept(path, &report.summary.findings, server)?;
-            text += &format!("Accepted {added} into {}\n", path.display());
-            has_news = false;
-        }
-        // A closed pipe must not change the exit status.
-        let _ = io::stdout().write_all(text.as_bytes());
-        match error {
-            Some(error) => Err(error.into()),
-            None if has_news => Ok(Outcome::NewFinding),
-            None => Ok(Outcome::Clean),
+        let Report { summary, .. } = self.out.publish(summary, target)?;
+        match (error, &self.known) {
+            (Some(error), _) => Err(error.into()),
+            (None, Some(path)) if self.accept => {
+                let added = Baseline::accept(path, &summary.findings, server)?;
+                print(&format!("Accepted {added} into {}\n", path.display()));
+                Ok(Outcome::Clean)
+            }
+            (None, _) => Ok(Outcome::of(&summary)),
         }
     }
+}
+
+#[derive(Args)]
+pub struct OutArg {
+    /// The folder for the reports and the findings' scripts
+    #[arg(long, value_name = "DIR", default_value = "respcheck-out")]
+    out: PathBuf,
+}
+
+impl OutArg {
+    /// Writes the reports and prints the summary.
+    pub fn publish(&self, summary: Summary, target: &[String]) -> Result<Report, Error> {
+        let report = Report::new(summary);
+        // Printed first, so that a folder which cannot be written loses nothing.
+        print(&report::terminal(&report, &self.out, target));
+        report.write(&self.out).map(|()| report)
+    }
+}
+
+/// A closed pipe must not change the exit status.
+fn print(text: &str) {
+    let _ = io::stdout().write_all(text.as_bytes());
 }

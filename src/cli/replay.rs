@@ -10,8 +10,10 @@ use super::target::TargetArgs;
 use super::{Outcome, stop_on_signals};
 use crate::check::Error;
 use crate::check::baseline::Baseline;
+use crate::check::generate::plan_from_bytes;
 use crate::check::plan::{Action, Step};
-use crate::check::replay::replay;
+use crate::check::profile::Profile;
+use crate::check::replay::{replay, replay_and_shrink};
 use crate::check::script::Script;
 
 /// Runs one script, and has the models judge every reply
@@ -19,6 +21,12 @@ use crate::check::script::Script;
 pub struct Replay {
     /// One command a line, as for redis-cli
     file: PathBuf,
+    /// Shrinks each failure before reporting it
+    #[arg(long)]
+    shrink: bool,
+    /// FILE is an input of the `plans` fuzz target, to be turned into a shrunk script
+    #[arg(long, conflicts_with_all = ["url", "spawn"])]
+    fuzz_input: bool,
     #[command(flatten)]
     target: TargetArgs,
     #[command(flatten)]
@@ -27,12 +35,7 @@ pub struct Replay {
 
 impl Replay {
     pub fn run(self) -> anyhow::Result<Outcome> {
-        let script = match Script::read(&self.file) {
-            result @ Err(Error::Script { .. }) => {
-                result.with_context(|| self.file.display().to_string())?
-            }
-            result => result?,
-        };
+        let script = self.script()?;
         let place = self.target.place()?;
         // Whoever replays a bug wants to see it, so the built-in baseline stays out.
         let baseline = self.output.prepare(Baseline::default())?;
@@ -48,11 +51,20 @@ impl Replay {
                     .filter_map(Step::command)
                     .any(|used| used.name == command.name)
         })?;
-        let summary = replay(&mut rig, &script, &baseline, &stop)?;
+        let judge = if self.shrink || self.fuzz_input { replay_and_shrink } else { replay };
+        let summary = judge(&mut rig, &script, &baseline, &stop)?;
         self.output.finish(
             (summary, None),
             &rig.survey.identity,
             &self.target.replay_arguments(&place),
         )
+    }
+
+    fn script(&self) -> anyhow::Result<Script> {
+        let bytes = std::fs::read(&self.file).map_err(Error::file(&self.file))?;
+        if self.fuzz_input {
+            return Ok(Script::new(plan_from_bytes(&bytes, &Profile::embedded())));
+        }
+        Script::parse(&bytes).with_context(|| self.file.display().to_string())
     }
 }

@@ -1,27 +1,56 @@
 //! report.json
 
-use serde::Serialize;
+use std::borrow::Cow;
+use std::fs;
+use std::io;
+use std::path::Path;
 
-use super::Report;
+use serde::{Deserialize, Serialize};
+
+use super::{Report, log_path};
+use crate::check::Error;
 use crate::check::finding::Finding;
 use crate::check::summary::Summary;
 
-#[derive(Serialize)]
+pub const FILE: &str = "report.json";
+
+#[derive(Serialize, Deserialize)]
 struct Document<'a> {
     #[serde(flatten)]
-    summary: &'a Summary,
+    summary: Cow<'a, Summary>,
     findings: Vec<Listed<'a>>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 struct Listed<'a> {
-    script: &'a str,
+    script: Cow<'a, str>,
     #[serde(flatten)]
-    finding: &'a Finding,
+    finding: Cow<'a, Finding>,
 }
 
 pub fn render(report: &Report) -> String {
-    let findings = report.findings().map(|(finding, script)| Listed { script, finding }).collect();
-    let document = Document { summary: &report.summary, findings };
+    let findings = report
+        .findings()
+        .map(|(finding, path)| Listed { script: path.into(), finding: Cow::Borrowed(finding) });
+    let document =
+        Document { summary: Cow::Borrowed(&report.summary), findings: findings.collect() };
     serde_json::to_string_pretty(&document).expect("every map's keys are strings") + "\n"
+}
+
+/// The summary in a report's folder.
+pub fn read(folder: &Path) -> Result<Summary, Error> {
+    let path = folder.join(FILE);
+    let parse = |text: String| {
+        serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(io::Error::from)
+    };
+    let Document { summary, findings } =
+        fs::read_to_string(&path).and_then(parse).map_err(Error::file(&path))?;
+    let findings = findings.into_iter().map(|Listed { script, finding }| {
+        let name = Path::new(&*log_path(&script)).file_name().unwrap_or_default().to_owned();
+        Finding {
+            log: fs::read_to_string(folder.join("findings").join(name)).ok(),
+            ..finding.into_owned()
+        }
+    });
+    Ok(Summary { findings: findings.collect(), ..summary.into_owned() })
 }

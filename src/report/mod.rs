@@ -1,12 +1,19 @@
 //! Reports for people and for machines.
 
+mod coverage;
+mod html;
 mod json;
+mod junit;
+mod merge;
+mod plot;
 mod terminal;
 
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
+pub use json::read;
+pub use merge::merge;
 pub use terminal::terminal;
 
 use crate::check::Error;
@@ -54,7 +61,9 @@ impl Report {
                 write(&log_path(path), log)?;
             }
         }
-        write("report.json", &json::render(self))
+        write("report.html", &html::render(self))?;
+        write("junit.xml", &junit::render(self))?;
+        write(json::FILE, &json::render(self))
     }
 }
 

@@ -55,7 +55,7 @@ pub fn terminal(report: &Report, folder: &Path, target: &[String]) -> String {
         "{}, {} known. Report: {}",
         count(new as u64, "new finding", "new findings"),
         summary.findings.len() - new,
-        file("report.json")
+        file("report.html")
     ));
     lines.iter().map(|line| printable(line) + "\n").collect()
 }
