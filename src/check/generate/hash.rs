@@ -107,7 +107,8 @@ pub fn fill(g: &mut Draft, key: Key, count: usize) {
         false => decimal(index + 1),
     });
     let pairs: Vec<_> = names.iter().zip(values).collect();
-    g.send(words!["HSET", key, pairs]);
+    let name = if g.chance(15) { "HMSET" } else { "HSET" };
+    g.send(words![name, key, pairs]);
     if wants_deadline(g) {
         names.truncate(g.pick(&[1, 2, count.div_ceil(2), count]));
         give_deadline(g, key, names);
@@ -230,8 +231,7 @@ fn hset(g: &mut Draft) -> Words {
 }
 
 /// A field to add to, which is often first given this value and perhaps a deadline.
-fn counter(g: &mut Draft, start: Bytes) -> Words {
-    let key = g.key(Family::Hash);
+fn counter(g: &mut Draft, key: Key, start: Bytes) -> Words {
     let name = field(g, key);
     if g.size(key) > 0 && g.chance(45) {
         let start = if g.chance(12) { g.doubtful_number() } else { start };
@@ -245,24 +245,26 @@ fn counter(g: &mut Draft, start: Bytes) -> Words {
 
 /// Some sums land on either side of the largest and the smallest integer.
 fn hincrby(g: &mut Draft) -> Words {
-    let increment = g.integer();
+    let (key, increment) = (g.key(Family::Hash), g.integer());
     let limit = if increment < 0 { i64::MIN } else { i64::MAX };
     let brink = (limit - increment).saturating_add(g.between(-1, 1));
     let start = if g.chance(30) { brink } else { g.integer() };
-    words![counter(g, decimal(start)), increment]
+    words![counter(g, key, decimal(start)), increment]
 }
 
-/// Some sums cancel, and some numbers lie beyond a double.
+/// Some sums cancel, and some numbers lie beyond a double. A refused sum must not create the key.
 fn hincrbyfloat(g: &mut Draft) -> Words {
+    let key = g.key(Family::Hash);
+    let percent = if g.size(key) == 0 { 40 } else { 6 };
     let extremes = ["1e-17", "1e-18", "-1e-18", "1e309", "1e4932", "-1e4932", "inf", "-inf"];
-    let increment = if g.chance(6) { g.pick(&extremes).into() } else { g.float() };
+    let increment = if g.chance(percent) { g.pick(&extremes).into() } else { g.float() };
     let opposite = increment.strip_prefix(b"-").map_or([b"-", &increment[..]].concat(), Vec::from);
     let start = match g.below(10) {
         0 => opposite,
         1 => increment.clone(),
         _ => g.float(),
     };
-    words![counter(g, start), increment]
+    words![counter(g, key, start), increment]
 }
 
 fn hrandfield(g: &mut Draft) -> Words {
@@ -271,9 +273,7 @@ fn hrandfield(g: &mut Draft) -> Words {
         return words![key];
     }
     let size = g.size(key);
-    let count = g.count(size);
-    let count = if g.chance(35) { count.wrapping_neg() } else { count };
-    words![key, count, g.chance(50).then_some("WITHVALUES")]
+    words![key, g.pick_count(size), g.chance(50).then_some("WITHVALUES")]
 }
 
 fn expire(g: &mut Draft, form: &str) -> Words {
@@ -328,6 +328,5 @@ fn hsetex(g: &mut Draft) -> Words {
 
 fn hscan(g: &mut Draft) -> Words {
     let key = g.key(Family::Hash);
-    let size = g.size(key);
-    words![key, 0, options![g; ("MATCH", g.member(key)), ("COUNT", g.count(size)), "NOVALUES"]]
+    words![super::scan::arguments(g, Some(key)), g.chance(30).then_some("NOVALUES")]
 }

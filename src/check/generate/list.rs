@@ -19,7 +19,7 @@ pub const COMMANDS: &[Entry] = &[
     ("lpushx", 2, push),
     ("lrange", 4, range),
     ("lrem", 5, lrem),
-    ("lset", 5, |g| words![index(g), g.value()]),
+    ("lset", 5, |g| words![index(g), value(g)]),
     ("ltrim", 4, range),
     ("rpop", 3, pop),
     ("rpoplpush", 2, source_and_destination),
@@ -128,15 +128,25 @@ fn element(g: &mut Draft, key: Key) -> Bytes {
     if g.chance(40) { g.nth_member(index) } else { g.member(key) }
 }
 
+/// An element to store. One that fills a block makes a short list split and merge blocks.
+fn value(g: &mut Draft) -> Bytes {
+    let percent = if g.swarm.long_strings { 30 } else { 1 };
+    if !g.chance(percent) {
+        return g.value();
+    }
+    let size = g.weighted(&[(6, 248), (6, 1000), (6, 4090), (6, 8180), (1, 65_530)]) + g.below(16);
+    g.string_of(size)
+}
+
 /// A number of matches, counted from the back if negative.
 fn matches(g: &mut Draft, size: usize) -> i64 {
-    let count = g.count(size / 2);
+    let count = if g.chance(4) { g.pick(&[i64::MIN, i64::MAX]) } else { g.count(size / 2) };
     if g.chance(45) { count.wrapping_neg() } else { count }
 }
 
 fn push(g: &mut Draft) -> Words {
     let key = g.key(Family::List);
-    let elements = g.list(|g| if g.chance(60) { element(g, key) } else { g.value() });
+    let elements = g.list(|g| if g.chance(60) { element(g, key) } else { value(g) });
     g.grow(key, elements.len() as i64);
     words![key, elements]
 }
@@ -211,7 +221,7 @@ fn range(g: &mut Draft) -> Words {
 fn linsert(g: &mut Draft) -> Words {
     let key = g.key(Family::List);
     let pivot = g.member(key);
-    let element = if g.chance(10) { pivot.clone() } else { g.value() };
+    let element = if g.chance(10) { pivot.clone() } else { value(g) };
     words![key, g.pick(&["BEFORE", "AFTER"]), pivot, element]
 }
 

@@ -172,6 +172,7 @@ impl Draft<'_> {
         let count = if self.chance(20) { third + self.between(-2, 2) } else { self.count(size) };
         match self.below(10) {
             0..3 => count.wrapping_neg(),
+            3 if self.chance(5) => -self.between(998, 2002),
             3 => -self.between(1, 3 * size as i64 + 20),
             _ => count,
         }

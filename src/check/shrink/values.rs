@@ -129,6 +129,7 @@ fn plainer(old: &[u8]) -> Vec<Bytes> {
     }
     let models: &[&str] = match class {
         Class::Fraction => &["1.5"],
+        Class::Past31Bits => &["4294967296"],
         Class::LaxNumber => &["01", "+1"],
         Class::Underscored => &["1_0"],
         Class::Infinite => &["inf", "-inf"],
@@ -156,8 +157,13 @@ fn plainer(old: &[u8]) -> Vec<Bytes> {
     let is_basic =
         |value: &[u8]| WORDS.iter().chain(&NUMBERS).any(|plain| plain.as_bytes() == value);
     let oddness = |value: &[u8]| {
+        // A cut to 32 bits shows on both sides of 2^32, and is one bug: let it settle on 2^32.
+        let class = match Class::of(value) {
+            Class::Past31Bits if !value.ends_with(b"2147483648") => Class::Past53Bits,
+            class => class,
+        };
         (
-            Class::of(value),
+            class,
             !is_basic(value),
             value.len(),
             value.iter().any(|&byte| byte != b'x'),
