@@ -6,7 +6,8 @@ use crate::error::{Outcome, Result, Stop, code, quoting, until_nul, wrong_arity}
 use crate::expect::Expect;
 use crate::state::State;
 use crate::time::Now;
-use crate::value::request;
+use crate::value::string::{Content, Str};
+use crate::value::{Value, request};
 use crate::{Bytes, Client, Command, Dialect, Family, Reply, Rules, command};
 
 /// One request, with all that bears on it but the state.
@@ -97,8 +98,24 @@ impl Request<'_> {
             {
                 Err(Stop::Error(got.clone()))
             }
+            // A HyperLogLog in the server's own format may pass for a value of any type.
+            (Err(Stop::Error(text)), Some(got))
+                if code(text) == b"WRONGTYPE"
+                    && !got.is_error()
+                    && self.names_opaque(command, state) =>
+            {
+                Err(Stop::Unsure)
+            }
             _ => outcome,
         }
+    }
+
+    fn names_opaque(self, command: &Command, state: &State) -> bool {
+        let database = &state.databases[state.database_of(self.client)];
+        let mut held = command.keys_in(self.argv).filter_map(|key| database.get(key));
+        held.any(|entry| {
+            matches!(entry.value, Value::String(Str { content: Content::Opaque(_), .. }))
+        })
     }
 
     /// Whether a request that fails has a second fault, with this code. Dialects may report either.

@@ -43,7 +43,10 @@ pub const MAX_LENGTH: usize = 512 << 20;
 
 /// The key's string, if it exists.
 pub fn string<'a>(call: &'a Call, key: &[u8]) -> Result<Option<&'a [u8]>> {
-    call.get::<Str>(key)?.map(|string| Ok(&string.bytes()?[..])).transpose()
+    match call.get::<Str>(key)? {
+        Some(Str { content: Content::Opaque(_), .. }) if call.failed() => fail(WRONG_TYPE),
+        string => string.map(|string| Ok(&string.bytes()?[..])).transpose(),
+    }
 }
 
 /// The key's string, which is empty if the key is missing.
@@ -64,7 +67,8 @@ fn shown(call: &mut Call, key: &[u8], reply: Option<&Reply>) -> Outcome {
     let got = reply.filter(|reply| !reply.is_error()).and_then(Reply::text);
     let (got, fault) = match (&string.content, got) {
         (Content::Bytes(bytes), _) => return Ok(bytes.into()),
-        (Content::Opaque(_), _) => return Ok(Expect::Anything.or(Expect::error(WRONG_TYPE))),
+        (Content::Opaque(_), _) if call.failed() => return fail(WRONG_TYPE),
+        (Content::Opaque(_), _) => return Ok(Expect::Anything),
         (_, None) => return Ok(Expect::AnyBulk),
         (Content::Sketch(sketch), Some(got)) => (got, sketch.fault_in(got, call.reference())),
         (Content::Damaged, Some(got)) => (got, None),
