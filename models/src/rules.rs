@@ -43,11 +43,27 @@ pub enum Quirk {
     FloatText,
     /// An error whose code is absent, or is not its first word: `ERR WRONGTYPE …`.
     ErrorCode,
+    /// Geo searches miss members when they or the centre lie on an upper edge of the map.
+    GeoUpperEdge,
+    /// They miss members that are inside a box by the great circle, but not along their parallel.
+    GeoBoxRim,
+    /// They miss members at high latitudes when the area reaches past a pole.
+    GeoPastPole,
+    /// They miss members of areas that are hundreds of kilometres across.
+    GeoLargeArea,
 }
 
 impl Quirk {
-    pub const ALL: [Quirk; 4] =
-        [Quirk::SimpleForBulk, Quirk::BulkForSimple, Quirk::FloatText, Quirk::ErrorCode];
+    pub const ALL: [Quirk; 8] = [
+        Quirk::SimpleForBulk,
+        Quirk::BulkForSimple,
+        Quirk::FloatText,
+        Quirk::ErrorCode,
+        Quirk::GeoUpperEdge,
+        Quirk::GeoBoxRim,
+        Quirk::GeoPastPole,
+        Quirk::GeoLargeArea,
+    ];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -55,6 +71,10 @@ impl Quirk {
             Quirk::BulkForSimple => "bulk string for simple string",
             Quirk::FloatText => "float text",
             Quirk::ErrorCode => "error code",
+            Quirk::GeoUpperEdge => "geo search misses members at an upper edge",
+            Quirk::GeoBoxRim => "geo search misses members at the rim of a wide box",
+            Quirk::GeoPastPole => "geo search past a pole misses members",
+            Quirk::GeoLargeArea => "geo search of a large area misses members",
         }
     }
 }

@@ -108,6 +108,8 @@ impl<'a> Matcher<'a> {
             (Expect::Queued(argv, expect), ..) => self
                 .compare(expect, reply)
                 .map_err(|difference| Difference { queued: Some(argv.clone()), ..difference }),
+            (&Expect::Unless(quirk, _), ..) if self.overlooks(quirk) => Ok(()),
+            (Expect::Unless(_, expect), ..) => self.compare(expect, reply),
             (Expect::Wrong { kind, .. }, ..) => differ(*kind),
             _ => differ(format!("{} for {}", kind_of(reply), self.kind_of(expect))),
         }
@@ -256,6 +258,7 @@ impl<'a> Matcher<'a> {
             Expect::Many(shape, ..) if self.is_map(*shape) => "map",
             Expect::Many(shape, ..) if self.is_set(*shape) => "set",
             Expect::Many(..) => "array",
+            Expect::Unless(_, expect) => self.kind_of(expect),
             Expect::AnyOf(_) | Expect::Anything | Expect::Queued(..) | Expect::Wrong { .. } => {
                 "success"
             }

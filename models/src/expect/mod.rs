@@ -5,8 +5,8 @@ mod show;
 
 pub use matcher::Matcher;
 
-use crate::Bytes;
 use crate::time::Time;
+use crate::{Bytes, Quirk};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Expect {
@@ -34,6 +34,8 @@ pub enum Expect {
     Anything,
     /// The reply to this command, inside an EXEC.
     Queued(Vec<Bytes>, Box<Expect>),
+    /// The command has seen that this quirk is all that keeps the reply from being right.
+    Unless(Quirk, Box<Expect>),
     /// The command has judged the reply itself, and found it wrong.
     Wrong {
         kind: &'static str,

@@ -41,7 +41,7 @@ impl Matcher<'_> {
                 choices.iter().map(|choice| self.show(choice)).collect::<Vec<_>>().join(" or ")
             }
             Expect::Anything => "anything but an error".into(),
-            Expect::Queued(_, expect) => self.show(expect),
+            Expect::Queued(_, expect) | Expect::Unless(_, expect) => self.show(expect),
             Expect::Wrong { expected, .. } => expected.clone(),
         }
     }

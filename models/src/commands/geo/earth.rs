@@ -2,7 +2,7 @@
 
 pub const MAX_LATITUDE: f64 = 85.051_128_78;
 /// In metres.
-const RADIUS: f64 = 6_372_797.560_856;
+pub const RADIUS: f64 = 6_372_797.560_856;
 /// Each axis has this many cells, and one more for its upper limit.
 const CELLS: u64 = 1 << 26;
 

@@ -1,5 +1,6 @@
 //! Commands of the geo family, on sorted sets whose scores stand for positions.
 
+mod blind_spots;
 mod earth;
 mod query;
 mod search;

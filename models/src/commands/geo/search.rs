@@ -6,13 +6,14 @@
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
+use super::blind_spots::{BLIND_SPOTS, hides};
 use super::earth::Position;
 use super::query::{Area, Form, Query, Sort};
 use super::{Distance, coordinates};
-use crate::Reply;
 use crate::commands::prelude::*;
 use crate::commands::sorted_set::{chosen_size, scores, store_result};
 use crate::value::sorted_set::{Candidate, Choice, Scores};
+use crate::{Quirk, Reply};
 
 /// A member that the result may hold.
 struct Hit<'a> {
@@ -34,11 +35,43 @@ pub fn search(call: &mut Call, args: &mut Args, form: Form) -> Outcome {
     if query.count.is_some() && !query.any {
         query.sort = query.sort.or(Some(Sort::Ascending));
     }
-    let mut hits = inside(scores, &query);
-    let sizes = cut(&mut hits, &query);
-    let Some(destination) = query.destination else { return Ok(list(call, hits, sizes, &query)) };
-    let candidates = hits.iter().map(|hit| candidate(hit, &query)).collect();
-    store_result(call, destination, Choice { candidates, size: chosen_size(call, sizes) })
+    let result = |unreliable: &[Quirk]| result(call, scores, &query, unreliable);
+    let overlooked: Vec<Quirk> =
+        BLIND_SPOTS.into_iter().filter(|&spot| call.overlooks(spot)).collect();
+    let (mut expect, mut stored) = result(&overlooked);
+    if !call.replied(&expect) {
+        for spot in BLIND_SPOTS {
+            let excused = result(&[&overlooked[..], &[spot]].concat());
+            if call.replied(&excused.0) {
+                (expect, stored) = (Expect::Unless(spot, Box::new(expect)), excused.1);
+                break;
+            }
+        }
+    }
+    if let (Some(destination), Some(stored)) = (query.destination, stored) {
+        store_result(call, destination, stored)?;
+    }
+    Ok(expect)
+}
+
+/// The reply and what is stored, if members in these blind spots may be missed.
+fn result(
+    call: &Call,
+    scores: &Scores,
+    query: &Query,
+    spots: &[Quirk],
+) -> (Expect, Option<Choice>) {
+    let mut hits = inside(scores, query);
+    for hit in &mut hits {
+        hit.required = hit.required && !spots.iter().any(|&spot| hides(spot, query, hit.score));
+    }
+    let sizes = cut(&mut hits, query);
+    if query.destination.is_none() {
+        return (list(call, hits, sizes, query), None);
+    }
+    let size = chosen_size(call, sizes);
+    let candidates = hits.iter().map(|hit| candidate(hit, query)).collect();
+    (size.into(), Some(Choice { candidates, size }))
 }
 
 /// The members that may lie in the area, in order. Those that surely do are required.
