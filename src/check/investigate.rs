@@ -10,7 +10,7 @@ use super::plan::{Action, Plan, Step};
 use super::rig::Rig;
 use super::run::{Care, Conditions, DERIVED_READS, Executed, Failure, Run};
 use super::script::Script;
-use super::session::HANG;
+use super::session::{Fault, HANG};
 use super::shrink::{Trial, is_constructor, shrink};
 
 /// The longest that one failure is shrunk for.
@@ -53,6 +53,10 @@ struct Quarry {
     tries: u32,
 }
 
+fn patience_for(failure: &Failure) -> Duration {
+    if failure.got == Fault::Hang.to_string() { SHORT_PATIENCE } else { HANG }
+}
+
 impl Investigator<'_> {
     /// Gives the finding, and the traits of the request that failed before any shrinking.
     pub fn investigate(
@@ -61,8 +65,7 @@ impl Investigator<'_> {
         failure: &Failure,
     ) -> Result<(Finding, Traits), Error> {
         let plan = run.reproducer(failure);
-        let is_silence = failure.got == super::session::Fault::Hang.to_string();
-        let patience = if is_silence { SHORT_PATIENCE } else { HANG };
+        let patience = patience_for(failure);
         let mut quarry =
             Quarry { failure: failure.clone(), pinned: !failure.fatal, patience, tries: 1 };
         let (failed, mut first) =
@@ -78,6 +81,7 @@ impl Investigator<'_> {
         let traits = first.traits();
         quarry.pinned = quarry.failure.fatal || !failure.fatal;
         quarry.failure.sign = first.failure.sign.clone();
+        quarry.patience = patience_for(&first.failure);
         quarry.tries = if failed.1 > 1 { FLAKY_TRIES } else { 1 };
         self.known.allow(&quarry.failure.sign.command);
         let deadline = Instant::now() + SHRINK_TIME;
@@ -138,9 +142,12 @@ impl Investigator<'_> {
             let is_decoy = failure.explained
                 && !wanted.explained
                 && run.trace[failure.length..].iter().any(|later| later.is(&wanted.sign.command));
-            failure.sign.symptom == wanted.sign.symptom
+            // A fault inside a transaction may need none, and then shows on the queued command.
+            let is_alike = failure.sign.symptom == wanted.sign.symptom
+                && (failure.sign.command == wanted.sign.command
+                    || (failure.fatal && wanted.sign.command == "exec"));
+            (is_alike || (!quarry.pinned && failure.fatal))
                 && failure.quirk == wanted.quirk
-                && (!quarry.pinned || failure.sign.command == wanted.sign.command)
                 && !is_decoy
         };
         let failure = run.failures.iter().rfind(is_quarry).cloned();

@@ -296,6 +296,10 @@ impl<'a> Runner<'a> {
                 self.hang_up(client)?;
             }
         }
+        let may_fence = self.connected.contains(&client) && !self.model.in_transaction(client);
+        if self.conditions.care == Care::LockStep && may_fence && verdict.is_ok() {
+            self.fence(&[client])?;
+        }
         verdict?;
         self.session.target.validate().map_err(Fault::Invariant)?;
         self.serve_waiters()?;
@@ -313,22 +317,30 @@ impl<'a> Runner<'a> {
         }
     }
 
-    /// Proves that no connection has a reply too many, and closes those that the plan changed.
+    /// Proves that none of these connections has a reply too many.
+    fn fence(&mut self, clients: &[Client]) -> Result<(), Fault> {
+        if self.survey.profile.missing.contains("echo") {
+            return Ok(());
+        }
+        clients.iter().try_for_each(|&client| self.session.request(client, &["ECHO", FENCE]))?;
+        clients.iter().try_for_each(|&client| match self.session.receive(client)? {
+            reply
+                if reply
+                    .text()
+                    .is_some_and(|text| text == FENCE.as_bytes() || text == b"QUEUED") =>
+            {
+                Ok(())
+            }
+            reply => Err(Fault::ExtraReply(reply)),
+        })
+    }
+
+    /// Ends the plan, and closes the connections that it changed.
     fn finish(&mut self) -> Result<(), Fault> {
         while let Some((&waiter, _)) = self.waiters.first_key_value() {
             self.hang_up(waiter)?;
         }
-        if !self.survey.profile.missing.contains("echo") {
-            for &client in &self.connected {
-                self.session.request(client, &["ECHO", FENCE])?;
-            }
-            for &client in &self.connected {
-                let reply = self.session.receive(client)?;
-                if !reply.text().is_some_and(|text| text == FENCE.as_bytes() || text == b"QUEUED") {
-                    return Err(Fault::ExtraReply(reply));
-                }
-            }
-        }
+        self.fence(&Vec::from_iter(self.connected.iter().copied()))?;
         for executed in &self.run.trace {
             if executed.command.is_some_and(changes_connection) {
                 self.session.disconnect(executed.step.client);

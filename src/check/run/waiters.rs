@@ -6,7 +6,7 @@ use respcheck_models::{Bytes, Client, Now, Reply, Verdict};
 
 use super::runner::{Runner, Stop};
 use super::symptom_of;
-use crate::check::session::Fault;
+use crate::check::session::{CONTROL, Fault};
 
 /// On a real clock, a wait this short is sat out at once: any step during it would race its end.
 const SHORT_WAIT: i64 = 1_000;
@@ -35,10 +35,7 @@ impl Runner<'_> {
         if profile.virtual_clock {
             return self.serve_waiters();
         } else if !profile.waiters || wait.is_some_and(|wait| wait <= SHORT_WAIT) {
-            let patience =
-                self.session.patience + Duration::from_millis(wait.unwrap_or(0).unsigned_abs());
-            let reply = self.session.poll(client, patience)?.ok_or(Fault::Hang)?;
-            return self.judge_waiter(client, &reply);
+            return self.sit_out(client, Duration::from_millis(wait.unwrap_or(0).unsigned_abs()));
         }
         // Until the server has the request, another client's could overtake it.
         let started = Instant::now();
@@ -50,6 +47,20 @@ impl Runner<'_> {
             }
         }
         Ok(())
+    }
+
+    /// Waits for a timeout. An idle server may look at its timeouts only now and then, so it is kept busy.
+    fn sit_out(&mut self, client: Client, wait: Duration) -> Result<(), Stop> {
+        let started = Instant::now();
+        while started.elapsed() < wait + self.session.patience {
+            if let Some(reply) =
+                self.session.poll(client, (started.elapsed() / 4).max(Duration::from_millis(1)))?
+            {
+                return self.judge_waiter(client, &reply);
+            }
+            self.session.call(CONTROL, &["PING"])?;
+        }
+        Err(Fault::Hang.into())
     }
 
     /// Reads the replies of the waiters that must wake, and of any that woke without cause.
