@@ -102,9 +102,10 @@ impl Model {
     pub fn next_woken(&mut self, now: Now) -> Option<Client> {
         // If a deadline is in doubt, the next verdict says so.
         let _ = self.state.expire(now);
-        while let Some(place) = self.state.waiters.ready.front() {
+        while let Some(place) = self.state.waiters.ready.front().cloned() {
             let value = self.state.databases[place.0].get(&place.1).map(|entry| &entry.value);
-            for &(client, ref wait) in self.state.waiters.on(place, value) {
+            let waiters: Vec<_> = self.state.waiters.on(&place, value).cloned().collect();
+            for (client, wait) in waiters {
                 let occasion = Occasion::Woken(&place.1);
                 let request = Request {
                     rules: &self.rules,
@@ -118,6 +119,10 @@ impl Model {
                     self.woken = Some((client, place.1.clone()));
                     return Some(client);
                 }
+                // A try that fails can leave a trace, as of a stream's consumer, but wakes nobody.
+                let ready = self.state.waiters.ready.clone();
+                let _ = request.execute(&mut self.state);
+                self.state.waiters.ready = ready;
             }
             self.state.waiters.ready.pop_front();
         }

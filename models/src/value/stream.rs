@@ -114,7 +114,7 @@ pub struct Consumer {
     /// When it last tried to read or claim, and when it last got an entry.
     pub seen: Time,
     pub active: Option<Time>,
-    /// It has got nothing yet, and only some dialects have created it.
+    /// It has got nothing yet, and the server need not have created it.
     pub doubtful: bool,
 }
 

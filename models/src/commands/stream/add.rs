@@ -40,6 +40,11 @@ pub fn xadd(call: &mut Call, args: &mut Args) -> Outcome {
         return Ok(earlier.into());
     }
 
+    if let (Some((producer, _)), true) = (&message, call.exists(key)) {
+        // The server may note a producer even if the add then fails.
+        edit(call, key)?.idempotency.producers.entry(producer.to_vec()).or_default();
+    }
+
     let id = choose_id(call, wanted, last)?;
     let now = call.now;
     call.touch(key);

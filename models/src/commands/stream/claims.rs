@@ -1,6 +1,8 @@
 //! Moving pending entries to another consumer, or to none.
 
-use super::{Attempt, edit_group, has_waiter, ids, is_claimable, note_attempt, require_group};
+use super::{
+    Attempt, edit, edit_group, has_waiter, ids, is_claimable, note_attempt, require_group,
+};
 use crate::args::keyword;
 use crate::commands::prelude::*;
 use crate::time::Time;
@@ -178,7 +180,8 @@ pub fn xnack(call: &mut Call, args: &mut Args) -> Outcome {
     while let Some(option) = args.optional() {
         match (keyword(option).as_str(), args.len()) {
             ("IDS", 1..) => {
-                let count = integer_from(args.next()?, 1, "ERR numids must be a positive integer")?;
+                let count = parse_integer(args.next()?).filter(|&n| 0 < n && n < 1 << 31);
+                let count = count.ok_or("ERR numids must be a positive integer")?;
                 let short = "ERR number of IDs doesn't match numids";
                 texts = Some(args.take(count as usize).or(Err(short))?);
             }
@@ -190,15 +193,16 @@ pub fn xnack(call: &mut Call, args: &mut Args) -> Outcome {
             _ => return Err(quoting("ERR Unrecognized XNACK option '{}'", &[option])),
         }
     }
+    let ids = ids::all(texts.ok_or("ERR syntax error, expected IDS keyword")?)?;
     let mut released = 0;
-    for id in ids::all(texts.ok_or("ERR syntax error, expected IDS keyword")?)? {
-        let (stream, group) = require_group(call, key, name)?;
+    for id in ids {
+        let exists = edit(call, key)?.entries.contains_key(&id);
+        let group = edit_group(call, key, name)?;
         let before = match group.pending.get(&id) {
             Some(pending) => pending.deliveries,
-            None if force && stream.entries.contains_key(&id) => 0,
+            None if force && exists => 0,
             None => continue,
         };
-        let group = edit_group(call, key, name)?;
         let (owner, deliveries) =
             (Owner::Released(group.releases), retry_count.unwrap_or(adjust(before)));
         group.pending.insert(id, Pending { owner, delivered: Time::at(0), deliveries });

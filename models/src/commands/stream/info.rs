@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use super::{elapsed, find, no_group, subcommand_syntax};
 use crate::Reply;
 use crate::commands::prelude::*;
-use crate::value::stream::{Consumer, Counter, Group, Id, Message, Owner, Stream};
+use crate::value::stream::{Consumer, Counter, Group, Id, Owner, Stream};
 
 const NOT_NEGATIVE: Expect = Expect::Between(0, i64::MAX);
 
@@ -88,14 +88,10 @@ impl Info<'_> {
 
     fn counters(&self) -> Fields {
         let Stream { entries, idempotency, .. } = self.stream;
-        let count = |counts: &dyn Fn(&[Message]) -> usize| {
-            let kept = |messages: &Vec<Message>| -> Vec<Message> {
-                messages.iter().filter(|it| it.is_kept(self.call.now)).cloned().collect()
-            };
-            let least: usize = idempotency.producers.values().map(|it| counts(&kept(it))).sum();
-            let most: usize = idempotency.producers.values().map(|it| counts(it)).sum();
-            Expect::Between(least as i64, most as i64)
-        };
+        let producers = || idempotency.producers.values();
+        let kept =
+            || producers().map(|all| all.iter().filter(|it| it.is_kept(self.call.now)).count());
+        let between = |least: usize, most: usize| Expect::Between(least as i64, most as i64);
         vec![
             ("length", entries.len().into()),
             ("radix-tree-keys", NOT_NEGATIVE),
@@ -109,8 +105,8 @@ impl Info<'_> {
             ("recorded-first-entry-id", self.stream.first_id().unwrap_or(Id::MIN).into()),
             ("idmp-duration", idempotency.duration.into()),
             ("idmp-maxsize", idempotency.max_size.into()),
-            ("pids-tracked", count(&|messages| messages.len().min(1))),
-            ("iids-tracked", count(&|messages| messages.len())),
+            ("pids-tracked", between(kept().filter(|&kept| kept > 0).count(), producers().len())),
+            ("iids-tracked", between(kept().sum(), producers().map(Vec::len).sum())),
             ("iids-added", idempotency.added.into()),
             ("iids-duplicates", idempotency.duplicates.into()),
         ]

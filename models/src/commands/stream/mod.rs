@@ -10,6 +10,7 @@ mod read;
 
 use super::prelude::*;
 use crate::args::keyword;
+use crate::call::Occasion;
 use crate::time::{Now, Time};
 use crate::value::stream::{Consumer, Group, Owner, Pending, References, Stream};
 
@@ -114,11 +115,20 @@ fn note_attempt(
     if attempt == Attempt::Failed && !call.since(7, 2) {
         return Ok(());
     }
-    let (now, doubtful) = (call.now, attempt == Attempt::Failed && call.other());
+    // Which changes make a server try a blocked read again is its own affair.
+    let retried = matches!(call.occasion, Occasion::Woken(_));
+    let (now, doubtful) = (call.now, attempt == Attempt::Failed && (call.other() || retried));
     let consumers = &mut edit_group(call, key, group)?.consumers;
     let consumer =
         consumers.entry(name.clone()).or_insert(Consumer { seen: now, active: None, doubtful });
-    consumer.seen = if doubtful { Time { earliest: consumer.seen.earliest, ..now } } else { now };
+    consumer.seen = if doubtful {
+        Time {
+            earliest: consumer.seen.earliest.min(now.earliest),
+            latest: consumer.seen.latest.max(now.latest),
+        }
+    } else {
+        now
+    };
     consumer.doubtful &= doubtful;
     if attempt == Attempt::TookEntries {
         consumer.active = Some(now);

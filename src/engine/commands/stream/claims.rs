@@ -147,7 +147,7 @@ pub fn xnack(ctx: &mut Context, argv: Argv) -> Result {
         match (&*Keyword::new(option), args.0.len()) {
             (b"IDS", 1..) => {
                 let error = Error::new("ERR numids must be a positive integer");
-                let count = args::at_least(1, args.word()?, error)?;
+                let count = args::integer_or(args.word()?, 1..=i32::MAX.into(), error)? as usize;
                 let error = Error::new("ERR number of IDs doesn't match numids");
                 texts = Some(args.words(count).or(Err(error))?);
             }
