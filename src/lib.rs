@@ -14,6 +14,9 @@ mod report;
 mod resp;
 #[deny(clippy::disallowed_methods)]
 mod server;
+#[cfg(feature = "check")]
+#[deny(clippy::disallowed_methods)]
+mod sim;
 #[deny(clippy::disallowed_methods)]
 pub mod structures;
 
@@ -53,5 +56,9 @@ pub mod internals {
     }
     pub mod server {
         pub use crate::server::*;
+    }
+    #[cfg(feature = "check")]
+    pub mod sim {
+        pub use crate::sim::*;
     }
 }

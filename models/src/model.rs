@@ -42,13 +42,7 @@ pub struct Model {
 
 impl Model {
     pub fn new(rules: Rules) -> Model {
-        let mut settings = Settings::default();
-        for (name, value) in &rules.settings {
-            if let (Some(setting), Ok(value)) = (settings.named(name.as_bytes()), value.parse()) {
-                *setting = value;
-            }
-        }
-        Model { state: State::new(rules.databases, settings), rules, woken: None }
+        Model { state: State::new(rules.databases, Settings::of(&rules)), rules, woken: None }
     }
 
     /// Applies a request and judges its reply. `None` is silence, which is right if it blocks.
@@ -170,6 +164,14 @@ impl Model {
         self.state.walks.abandon(client);
     }
 
+    /// The server has started anew with its data. Connections and changed settings are gone.
+    pub fn restart(&mut self) {
+        for client in Vec::from_iter(self.state.sessions.keys().copied()) {
+            self.disconnect(client);
+        }
+        (self.state.settings, self.woken) = (Settings::of(&self.rules), None);
+    }
+
     pub fn in_transaction(&self, client: Client) -> bool {
         self.state.sessions.get(&client).is_some_and(|session| session.transaction.is_some())
     }
@@ -186,7 +188,7 @@ impl Model {
     pub fn audit(&self) -> Vec<Vec<Bytes>> {
         let mut reads = Vec::new();
         for (index, database) in self.state.databases.iter().enumerate() {
-            if index > 0 && database.is_empty() {
+            if index > 0 && !self.state.written.contains(&index) {
                 continue;
             }
             reads.extend((index > 0).then(|| request("SELECT {}", index.to_string().as_bytes())));

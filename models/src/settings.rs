@@ -1,5 +1,7 @@
 //! The thresholds at which values change their encoding. All are inclusive.
 
+use crate::Rules;
+
 #[derive(Clone, Copy, Debug)]
 pub struct Settings {
     pub hash_max_listpack_entries: i64,
@@ -35,6 +37,16 @@ impl Default for Settings {
 }
 
 impl Settings {
+    pub fn of(rules: &Rules) -> Self {
+        let mut settings = Settings::default();
+        for (name, value) in &rules.settings {
+            if let (Some(setting), Ok(value)) = (settings.named(name.as_bytes()), value.parse()) {
+                *setting = value;
+            }
+        }
+        settings
+    }
+
     /// The threshold of that CONFIG name, in any letter case.
     pub fn named(&mut self, name: &[u8]) -> Option<&mut i64> {
         Some(match name.to_ascii_lowercase().as_slice() {

@@ -54,6 +54,8 @@ pub struct State {
     pub settings: Settings,
     pub waiters: Waiters,
     pub walks: Walks,
+    /// The databases that a command may have changed.
+    pub written: BTreeSet<usize>,
     /// Keys that have expired, which a server may not have noticed yet.
     pub expired: BTreeSet<Place>,
     /// A field has expired on a real clock. Until their next sweep, Redis and Valkey go on counting
@@ -95,6 +97,7 @@ impl State {
 
     /// Draws the consequences of a possible change to a key.
     pub fn settle(&mut self, place: &Place) {
+        self.written.insert(place.0);
         let database = &mut self.databases[place.0];
         if database.get(&place.1).is_some_and(|entry| entry.value.is_gone()) {
             database.remove(&place.1);

@@ -8,6 +8,7 @@ mod clock;
 mod error;
 pub mod finding;
 pub mod generate;
+pub mod incident;
 pub mod investigate;
 pub mod ledger;
 pub mod plan;

@@ -2,6 +2,8 @@
 
 use respcheck_models::{Bytes, Client, Command};
 
+use super::incident::Incident;
+
 /// Where a virtual clock stands when a plan starts, in Unix milliseconds.
 pub const EPOCH: i64 = 1_800_000_000_000;
 
@@ -24,6 +26,8 @@ pub enum Action {
     Disconnect,
     /// Reads back everything that the model holds.
     Audit,
+    /// A fault, or a change of schedule. Only a simulation takes these steps.
+    Simulate(Incident),
 }
 
 /// Names a cursor or ID that the server chose.

@@ -6,6 +6,7 @@ use std::fmt::{self, Write};
 use respcheck_models::{Bytes, Client, Quirk};
 
 use super::Error;
+use super::incident::Incident;
 use super::plan::{Action, Plan, Request, Step};
 use super::session::AUDITOR;
 use crate::resp::inline;
@@ -28,6 +29,10 @@ pub struct Script {
 impl Script {
     pub fn new(plan: Plan) -> Self {
         Script { plan, overlooked: BTreeSet::new(), tries: 1 }
+    }
+
+    pub fn is_simulation(&self) -> bool {
+        self.plan.iter().any(|step| matches!(step.action, Action::Simulate(_)))
     }
 
     pub fn parse(text: &[u8]) -> Result<Self, Error> {
@@ -106,7 +111,10 @@ impl Reader {
                     .overlooked
                     .insert(quirk.ok_or(format!("`overlook` takes one of: {names}"))?);
             }
-            _ => return Err(format!("unknown directive {}", quote(text.trim().as_bytes()))),
+            ref words => {
+                let unknown = || format!("unknown directive {}", quote(text.trim().as_bytes()));
+                self.step(Action::Simulate(Incident::parse(words).ok_or_else(unknown)?));
+            }
         }
         Ok(())
     }
@@ -174,6 +182,7 @@ impl fmt::Display for Script {
                 Action::Advance(millis) => writeln!(f, "#! advance {millis}")?,
                 Action::Disconnect => writeln!(f, "#! disconnect")?,
                 Action::Audit => writeln!(f, "#! audit")?,
+                Action::Simulate(incident) => writeln!(f, "#! {incident}")?,
             }
         }
         Ok(())

@@ -6,6 +6,7 @@ mod output;
 mod replay;
 mod report;
 mod serve;
+mod sim;
 mod target;
 
 use std::io;
@@ -39,6 +40,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Check(check::Check),
+    Sim(sim::Sim),
     Replay(replay::Replay),
     Serve(serve::Serve),
     Report(report::Report),
@@ -63,6 +65,7 @@ impl Outcome {
 pub fn main() -> ExitCode {
     let result = match Cli::parse().command {
         Command::Check(check) => check.run(),
+        Command::Sim(sim) => sim.run(),
         Command::Replay(replay) => replay.run(),
         Command::Serve(serve) => serve.run(),
         Command::Report(report) => report.run(),

@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
 use clap::Args;
 
 use super::output::OutputArgs;
-use super::target::TargetArgs;
+use super::target::{Place, TargetArgs};
 use super::{Outcome, stop_on_signals};
 use crate::check::Error;
 use crate::check::baseline::Baseline;
@@ -14,7 +14,9 @@ use crate::check::generate::plan_from_bytes;
 use crate::check::plan::{Action, Step};
 use crate::check::profile::Profile;
 use crate::check::replay::{replay, replay_and_shrink};
+use crate::check::rig::Rig;
 use crate::check::script::Script;
+use crate::sim::{Real, Simulator};
 
 /// Runs one script, and has the models judge every reply
 #[derive(Args)]
@@ -40,6 +42,15 @@ impl Replay {
         // Whoever replays a bug wants to see it, so the built-in baseline stays out.
         let baseline = self.output.prepare(Baseline::default())?;
         let stop = stop_on_signals()?;
+        if script.is_simulation() {
+            ensure!(
+                matches!(place, Place::Embedded),
+                "a simulation's script runs only on respcheck's own server"
+            );
+            let mut rig = Simulator::new(Real);
+            let summary = replay(&mut rig, &script, &baseline, &stop)?;
+            return self.output.finish((summary, None), &rig.survey().identity, &[]);
+        }
         let audits = script.plan.iter().any(|step| step.action == Action::Audit);
         let mut rig = self.target.first_rig(&place, &|command| {
             // Naming a cause takes an audit, and so any read.

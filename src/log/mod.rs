@@ -5,7 +5,7 @@ mod compaction;
 mod disk;
 mod file;
 mod folder;
-mod format;
+pub mod format;
 mod recovery;
 
 use std::io;
@@ -22,7 +22,7 @@ pub const LOG: &str = "respcheck.log";
 /// A log in the making. A restart ignores it.
 pub const NEW_LOG: &str = "respcheck.log.new";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Fsync {
     /// No reply is sent before the writes that it could reveal are synced.
     Always,

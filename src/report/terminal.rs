@@ -41,6 +41,10 @@ pub fn terminal(report: &Report, folder: &Path, target: &[String]) -> String {
         .iter()
         .filter(|&(name, &count)| count == 0 && summary.commands[name] >= 100);
     list("Never answered but by an error", only_fail.map(|(name, _)| name.as_str()).collect());
+    if !summary.faults.is_empty() {
+        let faults = summary.faults.iter().map(|(kind, &times)| format!("{kind} {times}"));
+        lines.push(format!("Faults injected: {}", Vec::from_iter(faults).join(", ")));
+    }
     lines.extend(summary.stopped.iter().map(|why| format!("Stopped early: {why}")));
     let new = summary.new_findings().count();
     lines.push(format!(

@@ -131,9 +131,8 @@ impl Core {
 
     /// What is ready to be sent to the client.
     pub fn output(&self, id: ClientId) -> &[u8] {
-        let Connection { sent, committed, .. } = self.connections[id.0];
-        let unsent = &self.engine.client(id).output[sent..];
-        if self.log.is_some() { &unsent[..committed] } else { unsent }
+        let unsent = self.unsent_output(id);
+        if self.log.is_some() { &unsent[..self.connections[id.0].committed] } else { unsent }
     }
 
     /// Notes that so much of the output has been sent. Requests that waited for that now run.
@@ -164,6 +163,12 @@ impl Core {
     /// Keeps the order in which requests run and waits end.
     pub fn start_trace(&mut self) {
         self.engine.status.trace = Some(Vec::new());
+    }
+
+    /// All output that is not sent yet, even what the log holds back. With the trace, it lets a
+    /// simulation judge writes whose replies a crash keeps from the client.
+    pub fn unsent_output(&self, id: ClientId) -> &[u8] {
+        &self.engine.client(id).output[self.connections[id.0].sent..]
     }
 
     pub fn take_trace(&mut self) -> Vec<Ran> {

@@ -37,6 +37,19 @@ pub fn draw(g: &mut Draft, number: u64) {
     }
 }
 
+pub fn draw_concurrent(g: &mut Draft) {
+    let mut families = g.profile.families.clone();
+    let scans = families.extract_if(.., |family| *family == Family::Scan).count() > 0;
+    match g.below(400) {
+        choice if scans && (choice == 0 || families.is_empty()) => scan::plan(g),
+        _ if families.is_empty() => {}
+        0..10 => large_values(g, &families, 130),
+        10..80 => expiry(g, &families),
+        80..240 => several_clients(g, &families),
+        _ => everyday(g, &families),
+    }
+}
+
 /// One client and small values. Most plans are short, and a few give one value a long history.
 fn everyday(g: &mut Draft, families: &[Family]) {
     g.draw_commands(families);

@@ -58,6 +58,13 @@ pub fn plan_from_bytes(bytes: &[u8], profile: &Profile) -> Plan {
     draft.finish()
 }
 
+/// A plan for a simulation: small values, and mostly several clients or a moving clock.
+pub fn concurrent_plan(seed: u64, profile: &Profile) -> Plan {
+    let mut draft = Draft::new(Choices::seeded(seed, 0), profile);
+    kinds::draw_concurrent(&mut draft);
+    draft.finish()
+}
+
 /// A minimal valid use of every command and keyword, to learn what a server lacks. Set-up commands
 /// come first, joined by "; ".
 pub fn probes() -> impl Iterator<Item = &'static str> {

@@ -189,6 +189,6 @@ impl Runner<'_> {
 }
 
 /// The cursor or ID in a reply: its string, or the string that its array starts with.
-fn saved_value(reply: &Reply) -> Option<&Bytes> {
+pub fn saved_value(reply: &Reply) -> Option<&Bytes> {
     reply.items().first().unwrap_or(reply).text()
 }

@@ -9,7 +9,7 @@ mod waiters;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
-pub use judge::DERIVED_READS;
+pub use judge::{DERIVED_READS, saved_value};
 pub use record::{Executed, Failure, Run, Tally, fault_symptom, symptom_of};
 pub use runner::{MAX_WINDOW, Runner};
 

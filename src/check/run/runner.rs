@@ -200,7 +200,9 @@ impl<'a> Runner<'a> {
         let in_batch = &self.run.trace[self.unsent..];
         let saves =
             |executed: &Executed| executed.step.request().is_some_and(|sent| sent.saves.is_some());
+        // Clients send AUTH first. Behind unsent replies, Redis drops the reply to one that fails.
         if in_batch.first().is_some_and(|first| first.step.client != client)
+            || command.is_some_and(|command| command.name == "auth")
             || (!request.uses.is_empty() && in_batch.iter().any(saves))
             || self.batch.len() + request.argv.iter().map(Vec::len).sum::<usize>() > MAX_BATCH_BYTES
         {

@@ -32,6 +32,7 @@ pub fn shrink(plan: Plan, test: &mut dyn FnMut(Plan) -> Trial) -> Plan {
         let before = shrinker.best.clone();
         shrinker.drop_steps();
         shrinker.simplify_clients();
+        shrinker.simplify_incidents();
         shrinker.merge_steps();
         shrinker.drop_arguments();
         shrinker.simplify_values();

@@ -109,6 +109,15 @@ impl Shrinker<'_> {
         }
     }
 
+    pub(super) fn simplify_incidents(&mut self) {
+        for at in 0..self.best.len() {
+            if let Some(&Step { action: Action::Simulate(incident), .. }) = self.best.get(at) {
+                let mut simpler = incident.simpler().into_iter().map(Action::Simulate);
+                simpler.any(|action| self.attempt(|plan| plan[at].action = action));
+            }
+        }
+    }
+
     /// Joins neighbours that add to or remove from one key, as two RPUSHes into one.
     pub(super) fn merge_steps(&mut self) {
         let variadic = [

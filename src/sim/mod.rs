@@ -1,0 +1,87 @@
+//! The real server core and its log on one thread, with a simulated clock, network and disk.
+//!
+//! A plan holds the whole schedule and every fault as steps, so it shrinks and replays like any other.
+
+mod disk;
+mod history;
+mod judge;
+mod network;
+mod recovery;
+mod schedule;
+mod world;
+
+use crate::check::Error;
+use crate::check::plan::Plan;
+use crate::check::rig::Rig;
+use crate::check::run::{Care, Conditions, Run};
+use crate::check::survey::Survey;
+use crate::log::{self, Disk};
+use crate::server::{ClientId, Core};
+use world::World;
+
+/// One plan in so many is run twice while exploring.
+const TWICE_EVERY: u64 = 16;
+
+/// How the simulation starts the server and feeds it. Tests of the simulator do either wrongly.
+pub trait Server {
+    fn open(
+        &self,
+        seed: u64,
+        disk: Box<dyn Disk + Send>,
+        options: log::Options,
+    ) -> Result<Core, log::Error> {
+        Core::open(seed, disk, options)
+    }
+
+    fn receive(&self, core: &mut Core, client: ClientId, bytes: &[u8], now: i64) {
+        core.receive(client, bytes, now);
+    }
+}
+
+/// The server that `serve` runs.
+pub struct Real;
+
+impl Server for Real {}
+
+pub struct Simulator<S> {
+    server: S,
+    survey: Survey,
+}
+
+impl<S: Server> Simulator<S> {
+    pub fn new(server: S) -> Self {
+        let mut survey = Survey::of_engine();
+        // A restart may choose encodings afresh.
+        survey.rules.encodings = false;
+        Simulator { server, survey }
+    }
+}
+
+impl<S: Server> Rig for Simulator<S> {
+    fn survey(&self) -> &Survey {
+        &self.survey
+    }
+
+    fn survey_mut(&mut self) -> &mut Survey {
+        &mut self.survey
+    }
+
+    fn plan(&self, seed: u64, number: u64) -> Plan {
+        schedule::plan(seed, number, &self.survey.profile)
+    }
+
+    fn run(&mut self, plan: Plan, conditions: Conditions) -> Result<Run, Error> {
+        let simulate = || World::new(&self.server, &self.survey.rules).run(&plan);
+        let mut run = simulate();
+        let twice = conditions.care > Care::Exploring || run.digest.is_multiple_of(TWICE_EVERY);
+        if twice && run.failures.is_empty() && simulate().digest != run.digest {
+            let wrong = judge::Wrong::of_server(
+                "nondeterminism",
+                "the same trace in a second run",
+                "another",
+            );
+            run.failures.push(wrong.into_failure(&run));
+        }
+        Ok(run)
+    }
+}
