@@ -4,7 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::call::Call;
-use crate::error::{Outcome, Result};
+use crate::error::{Outcome, Result, until_nul};
 use crate::expect::Expect;
 use crate::number::{parse_integer, parse_unsigned};
 use crate::reply::Escaped;
@@ -128,10 +128,10 @@ impl Walk {
 impl Call<'_> {
     pub fn cursor(&self, text: &[u8]) -> Result<u64> {
         // Up to 7.2 a cursor may be empty or wrap around, but not start with a space.
-        let old = match text {
+        let old = match until_nul(text) {
             [] => Some(0),
-            [b' ', ..] => None,
-            _ => parse_unsigned(text).or(parse_integer(text).map(|value| value as u64)),
+            [b' ' | b'\t'..=b'\r', ..] => None,
+            text => parse_unsigned(text).or(parse_integer(text).map(|value| value as u64)),
         };
         let cursor = match parse_unsigned(text) {
             _ if self.other() && self.failed() => parse_unsigned(text).and(old),

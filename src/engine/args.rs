@@ -47,9 +47,20 @@ pub fn double(text: &[u8]) -> Result<f64> {
     float::parse(text).ok_or(Error::NOT_FLOAT)
 }
 
-/// An unsigned number as C reads it: blanks, a plus and zeros may lead.
+/// An unsigned number as C reads it, up to a NUL: blanks, a sign and zeros may lead. A minus wraps
+/// it around, except on a well-formed integer, which is refused.
+#[inline]
 pub fn lax_unsigned(text: &[u8]) -> Option<u64> {
-    str::from_utf8(text.trim_ascii_start()).ok()?.parse().ok()
+    let text = text.split(|&byte| byte == 0).next()?;
+    if let Some(integer) = decimal::parse(text) {
+        return integer.try_into().ok();
+    }
+    let text =
+        str::from_utf8(text).ok()?.trim_start_matches([' ', '\t', '\n', '\x0b', '\x0c', '\r']);
+    match text.strip_prefix('-') {
+        Some(digits) if !digits.starts_with('+') => digits.parse().ok().map(u64::wrapping_neg),
+        _ => text.parse().ok(),
+    }
 }
 
 /// A number of bytes, perhaps with a unit: `k`, `m` and `g` count in thousands, `kb`, `mb` and `gb` in

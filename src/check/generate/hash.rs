@@ -328,5 +328,5 @@ fn hsetex(g: &mut Draft) -> Words {
 
 fn hscan(g: &mut Draft) -> Words {
     let key = g.key(Family::Hash);
-    words![super::scan::arguments(g, Some(key)), g.chance(30).then_some("NOVALUES")]
+    super::scan::arguments(g, Some(key))
 }

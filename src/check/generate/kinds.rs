@@ -16,7 +16,7 @@ pub fn draw(g: &mut Draft, number: u64) {
     // The periods are prime, so that every shard gets every kind.
     let every = |period: u64| number % period == period / 2;
     let accuracy_period = if families.len() == 1 { 3 } else { 89 };
-    if wants(Family::Scan) && (families.is_empty() || every(101)) {
+    if wants(Family::Scan) && (families.is_empty() || every(43)) {
         scan::plan(g);
     } else if wants(Family::HyperLogLog) && every(accuracy_period) {
         hyperloglog::accuracy_plan(g, number / accuracy_period);

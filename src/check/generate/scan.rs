@@ -49,7 +49,12 @@ fn filters(g: &mut Draft, sample: &[u8]) -> Words {
         "hscan" => words!["NOVALUES"],
         _ => words![],
     };
-    options![g; ("MATCH", g.pattern(sample)), own]
+    // A pattern for the first byte alone lets many elements through.
+    let pattern = match sample.get(..1) {
+        Some(first) if g.chance(40) => [g.pattern(first), "*".into()].concat(),
+        _ => g.pattern(sample),
+    };
+    options![g; ("MATCH", pattern), own]
 }
 
 /// A request that goes on from the slot's cursor, for one page or to the end.
@@ -74,7 +79,7 @@ pub fn plan(g: &mut Draft) {
     g.name = name;
     let key = (name != "scan").then(|| g.new_key(family));
     let mut subject = Subject { family, key, len: 0 };
-    let few = g.weighted(&[(3, 4), (4, 12), (2, 24)]);
+    let few = g.weighted(&[(10, 4), (8, 12), (3, 24), (1, 60)]);
     let many = 50 * few;
 
     g.client = WRITER;
@@ -131,6 +136,13 @@ pub fn plan(g: &mut Draft) {
         }
     }
     turn_pages(g, subject.len, true);
+    if key.is_none() {
+        // No other plan has this many keys.
+        let sample = g.nth_member(few);
+        let pattern = g.pattern(&sample);
+        g.send(words!["KEYS", pattern]);
+        g.send(words!["RANDOMKEY"]);
+    }
     // The audit would read every key in turn.
     subject.resize(g, few.min(subject.len));
 }
