@@ -141,7 +141,12 @@ impl Draft<'_> {
                 "list-max-listpack-size" => (&[Family::List], &[1, 2, 3, 4, 5, 8, 0, -1]),
                 "stream-node-max-entries" => (&[Family::Stream], &[1, 2, 3, 5, 0]),
                 "stream-node-max-bytes" => (&[Family::Stream], &[4096, 100, 200, 0]),
-                "hll-sparse-max-bytes" => (&[Family::HyperLogLog], &[0, 20, 30, 60, 200]),
+                "hll-sparse-max-bytes" if self.profile.virtual_clock => {
+                    (&[Family::HyperLogLog], &[0, 20, 30, 60, 200])
+                }
+                // Below 32, PFADD can crash Redis 7.2 to 8.8 and Valkey: see the regression
+                // sparse-limit-below-a-short-sketch. No cause could tell that from another crash.
+                "hll-sparse-max-bytes" => (&[Family::HyperLogLog], &[32, 32, 40, 60, 200]),
                 "hash-max-listpack-entries" => (&[Family::Hash], &[0, 1, 2, 4, 7]),
                 "hash-max-listpack-value" => (&[Family::Hash], &[64, 1, 3, 10]),
                 "zset-max-listpack-entries" => {
