@@ -1,9 +1,18 @@
 //! Finds the shortest command sequence on which a Redis implementation is wrong.
+//!
+//! | To | Use | Feature |
+//! | --- | --- | --- |
+//! | Give a test a Redis whose clock it controls | [`TestEngine`], [`TestServer`] | none |
+//! | Check your own server from a `#[test]` | `Campaign`, `Target` | `check` |
+//! | Use the engine's data structures | [`structures`] | none |
+//!
+//! The default feature, `cli`, adds the `respcheck` binary with its reports and TLS.
 
 #[cfg(feature = "check")]
 mod check;
 #[cfg(feature = "cli")]
 mod cli;
+mod client;
 #[deny(clippy::disallowed_methods)]
 mod engine;
 #[deny(clippy::disallowed_methods)]
@@ -19,6 +28,7 @@ mod server;
 mod sim;
 #[deny(clippy::disallowed_methods)]
 pub mod structures;
+mod testing;
 
 #[cfg(feature = "check")]
 pub use check::{
@@ -33,6 +43,8 @@ pub use check::{
 };
 #[cfg(feature = "check")]
 pub use respcheck_models::Family;
+pub use respcheck_models::Reply;
+pub use testing::{TestClock, TestEngine, TestServer};
 
 /// Private parts that the project's own tests, benches and fuzz targets reach. Not an API.
 #[doc(hidden)]
@@ -44,6 +56,9 @@ pub mod internals {
     #[cfg(feature = "cli")]
     pub mod cli {
         pub use crate::cli::main;
+    }
+    pub mod client {
+        pub use crate::client::*;
     }
     pub mod engine {
         pub use crate::engine::*;

@@ -1,6 +1,6 @@
 //! Any split of the bytes parses alike, what is read survives being written, and nesting is bounded.
 
-use respcheck::internals::check::wire::{MAX_DEPTH, ReplyParser};
+use respcheck::internals::client::{MAX_DEPTH, ReplyParser};
 use respcheck_models::Reply;
 
 use super::encode::encode;

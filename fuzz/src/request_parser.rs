@@ -92,7 +92,7 @@ fn words(mut line: &[u8]) -> Option<Request> {
                 (None, 1)
             }
             (None, b'"' | b'\'', _) => {
-                (quote, _) = (Some(byte), word.get_or_insert_default());
+                (quote, _) = (Some(*byte), word.get_or_insert_default());
                 (None, 1)
             }
             (Some(b'"'), b'\\', [b'x', high, low, ..]) if hex(high).and(hex(low)).is_some() => {
@@ -103,7 +103,7 @@ fn words(mut line: &[u8]) -> Option<Request> {
                 (Some(named.map_or(*escaped, |at| b"\n\r\t\x08\x07"[at])), 2)
             }
             (Some(b'\''), b'\\', [b'\'', ..]) => (Some(b'\''), 2),
-            (Some(closing), ..) if closing == byte => {
+            (Some(closing), ..) if closing == *byte => {
                 rest.first().is_none_or(is_blank).then_some(())?;
                 words.extend(word.take());
                 quote = None;

@@ -63,6 +63,20 @@ impl Shard {
 }
 
 /// What to explore, and for how long. Equal seeds give equal plans.
+///
+/// ```
+/// use respcheck::{Campaign, Family, Limit, Remote};
+///
+/// # let server = respcheck::Embedded::default();
+/// # let _ = || -> Result<_, respcheck::Error> {
+/// // Or any type that implements `Target`.
+/// let server = Remote::new("redis://127.0.0.1:6379".parse()?);
+/// # Ok(server) };
+/// let families = vec![Family::Hash, Family::List];
+/// let campaign = Campaign { families, limit: Limit::Plans(20), ..Campaign::default() };
+/// campaign.run(server)?.assert_clean();
+/// # Ok::<(), respcheck::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Campaign {
     pub seed: u64,

@@ -23,6 +23,5 @@ pub mod shrink;
 pub mod summary;
 pub mod survey;
 pub mod target;
-pub mod wire;
 
 pub use error::Error;

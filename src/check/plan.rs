@@ -4,8 +4,7 @@ use respcheck_models::{Bytes, Client, Command};
 
 use super::incident::Incident;
 
-/// Where a virtual clock stands when a plan starts, in Unix milliseconds.
-pub const EPOCH: i64 = 1_800_000_000_000;
+pub use crate::testing::EPOCH;
 
 /// Steps to run against an empty target.
 pub type Plan = Vec<Step>;

@@ -11,7 +11,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 use super::Error;
 use super::clock::Clock;
 use super::target::Target;
-use super::wire::{Malformed, ReplyParser, write_request};
+use crate::client::{Malformed, ReplyParser, write_request};
 
 /// So much silence is a hang.
 pub const HANG: Duration = Duration::from_secs(10);

@@ -7,7 +7,7 @@ use respcheck_models::Bytes;
 use crate::check::generate::Choices;
 use crate::check::incident::Rate;
 use crate::check::plan::Slot;
-use crate::check::wire::{ReplyParser, write_request};
+use crate::client::{ReplyParser, write_request};
 use crate::server::ClientId;
 
 /// A request that has left its client.

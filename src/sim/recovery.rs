@@ -9,7 +9,7 @@ use super::judge::{Halt, Wrong};
 use super::world::World;
 use crate::check::incident::Ending;
 use crate::check::script::command_line;
-use crate::check::wire::{ReplyParser, write_request};
+use crate::client::{ReplyParser, write_request};
 use crate::log;
 use crate::server::Core;
 

@@ -6,7 +6,7 @@ use std::io::{self, ErrorKind};
 use std::rc::Rc;
 use std::time::Duration;
 
-use respcheck::internals::check::wire::{ReplyParser, write_request};
+use respcheck::internals::client::{ReplyParser, write_request};
 use respcheck::{Embedded, Target, Tenure};
 use respcheck_models::{Bytes, Reply};
 

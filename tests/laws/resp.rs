@@ -1,6 +1,6 @@
 //! Requests and replies survive the wire, however it cuts them.
 
-use respcheck::internals::check::wire::{ReplyParser, write_request};
+use respcheck::internals::client::{ReplyParser, write_request};
 use respcheck::internals::resp::{Parsed, Parser, Protocol, ProtocolError, Writer, inline};
 use respcheck_models::Reply;
 

@@ -13,7 +13,7 @@ use crate::check::plan::{Action, Plan, Request, Slot, Step};
 use crate::check::safety;
 use crate::check::session::{AUDITOR, Fault, Session};
 use crate::check::survey::Survey;
-use crate::check::wire::write_request;
+use crate::client::write_request;
 
 /// The most requests in flight.
 pub const MAX_WINDOW: usize = 256;

@@ -14,7 +14,7 @@ use rustix::net::sockopt::{Timeout, set_socket_timeout};
 use super::Target;
 use super::address::{Address, Socket};
 use crate::check::session::HANG;
-use crate::check::wire::{ReplyParser, write_request};
+use crate::client::{ReplyParser, write_request};
 
 /// A server that someone else started.
 pub struct Remote {

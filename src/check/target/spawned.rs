@@ -16,7 +16,7 @@ use tempfile::{NamedTempFile, TempDir};
 use super::{Address, Remote, Target, Tenure};
 use crate::check::Error;
 use crate::check::session::{CONTROL, HANG};
-use crate::check::wire::{ReplyParser, write_request};
+use crate::client::{ReplyParser, write_request};
 
 const START_TIME: Duration = Duration::from_secs(30);
 const KEPT_LOG_BYTES: u64 = 256 << 10;
