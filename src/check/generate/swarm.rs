@@ -144,9 +144,9 @@ impl Draft<'_> {
                 "hll-sparse-max-bytes" if self.profile.virtual_clock => {
                     (&[Family::HyperLogLog], &[0, 20, 30, 60, 200])
                 }
-                // Below 32, PFADD can crash Redis 7.2 to 8.8 and Valkey: see the regression
+                // Below 40, PFADD can crash Redis 7.2 to 8.8 and Valkey: see the regression
                 // sparse-limit-below-a-short-sketch. No cause could tell that from another crash.
-                "hll-sparse-max-bytes" => (&[Family::HyperLogLog], &[32, 32, 40, 60, 200]),
+                "hll-sparse-max-bytes" => (&[Family::HyperLogLog], &[40, 40, 60, 200]),
                 "hash-max-listpack-entries" => (&[Family::Hash], &[0, 1, 2, 4, 7]),
                 "hash-max-listpack-value" => (&[Family::Hash], &[64, 1, 3, 10]),
                 "zset-max-listpack-entries" => {
