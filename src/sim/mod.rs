@@ -13,7 +13,7 @@ mod world;
 use crate::check::Error;
 use crate::check::plan::Plan;
 use crate::check::rig::Rig;
-use crate::check::run::{Care, Conditions, Run};
+use crate::check::run::{Care, Conditions, Failure, Run};
 use crate::check::survey::Survey;
 use crate::log::{self, Disk};
 use crate::server::{ClientId, Core};
@@ -73,14 +73,15 @@ impl<S: Server> Rig for Simulator<S> {
     fn run(&mut self, plan: Plan, conditions: Conditions) -> Result<Run, Error> {
         let simulate = || World::new(&self.server, &self.survey.rules).run(&plan);
         let mut run = simulate();
-        let twice = conditions.care > Care::Exploring || run.digest.is_multiple_of(TWICE_EVERY);
+        let twice = conditions.care == Care::LockStep || run.digest.is_multiple_of(TWICE_EVERY);
         if twice && run.failures.is_empty() && simulate().digest != run.digest {
             let wrong = judge::Wrong::of_server(
                 "nondeterminism",
                 "the same trace in a second run",
                 "another",
             );
-            run.failures.push(wrong.into_failure(&run));
+            // A fatal failure is replayed in lock-step, and so always twice.
+            run.failures.push(Failure { fatal: true, ..wrong.into_failure(&run) });
         }
         Ok(run)
     }

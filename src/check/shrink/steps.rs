@@ -1,10 +1,12 @@
 //! Passes that remove, join and replace whole steps.
 
 use std::collections::BTreeSet;
+use std::mem::discriminant;
 
 use respcheck_models::{Bytes, Family};
 
 use super::Shrinker;
+use crate::check::incident::Incident;
 use crate::check::plan::{Action, Plan, Request, Step};
 
 /// The plainest way to make each kind of key, plainest first. `K` is the key and `V` a value.
@@ -43,6 +45,7 @@ fn keep_setup(plan: &mut Plan, keep: impl Fn(&Step) -> bool) {
 impl Shrinker<'_> {
     pub(super) fn drop_steps(&mut self) {
         self.attempt(|plan| keep_setup(plan, |_| false));
+        self.drop_incidents();
         let keys: BTreeSet<Bytes> =
             self.best.last().iter().flat_map(|last| last.keys()).map(Vec::from).collect();
         let is_related = |step: &Step| {
@@ -106,6 +109,18 @@ impl Shrinker<'_> {
                     break;
                 }
             }
+        }
+    }
+
+    /// Drops whole kinds of fault at once, since each one shifts the moments at which the others strike.
+    fn drop_incidents(&mut self) {
+        let kind = |step: &Step| match &step.action {
+            Action::Simulate(Incident::Simulate) => None,
+            Action::Simulate(incident) => Some(discriminant(incident)),
+            _ => None,
+        };
+        for dropped in Vec::from_iter(self.best.iter().filter_map(kind)) {
+            self.attempt(|plan| keep_setup(plan, |step| kind(step) != Some(dropped)));
         }
     }
 
