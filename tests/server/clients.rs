@@ -62,8 +62,9 @@ fn the_redis_crate_works_in_both_protocols_with_a_password() {
         let () = client.hset_multiple("h", &[("a", 1), ("b", 2)]).unwrap();
         let fields: BTreeMap<String, i32> = client.hgetall("h").unwrap();
         assert_eq!(fields, [("a".into(), 1), ("b".into(), 2)].into());
-        let add =
-            |client: &mut _, pipe: &mut redis::Pipeline| pipe.zincr("z", "m", 1.5).query(client);
+        let add = |client: &mut redis::Connection, pipe: &mut redis::Pipeline| {
+            pipe.zincr("z", "m", 1.5).query(client)
+        };
         assert_eq!(
             redis::transaction::<_, _, (f64,), _>(&mut client, &["z"], add).unwrap(),
             (1.5,)

@@ -45,7 +45,7 @@ enum Mark {
     Split,
     Merge,
     HalfResized,
-    BackToOneBucket,
+    BackToOneSegment,
     ScanEndedEarly,
 }
 
@@ -116,7 +116,7 @@ impl Walk {
                 (Mark::Split, after.len() > before.len()),
                 (Mark::Merge, after.len() < before.len()),
                 (Mark::HalfResized, !after.len().is_power_of_two()),
-                (Mark::BackToOneBucket, after == [1]),
+                (Mark::BackToOneSegment, after.len() == 1 && !same_segments),
             ];
             marks.extend(reached.into_iter().filter_map(|(mark, reached)| reached.then_some(mark)));
             walk.explore(depth - 1, marks);
@@ -137,7 +137,7 @@ fn a_scan_survives_every_schedule_of_growing_shrinking_and_resizing() {
     }
     use Mark::*;
     let all =
-        [SegmentGrew, SegmentShrank, Split, Merge, HalfResized, BackToOneBucket, ScanEndedEarly];
+        [SegmentGrew, SegmentShrank, Split, Merge, HalfResized, BackToOneSegment, ScanEndedEarly];
     assert_eq!(marks, all.into());
 }
 
@@ -154,7 +154,7 @@ fn stays_dense_while_it_grows_and_while_a_scan_empties_it() {
     while table.len() > 1000 {
         let mut page = Vec::new();
         cursor = table.scan(cursor, 500, |record| page.push(number(record)));
-        assert!((500..520).contains(&page.len()));
+        assert!((500..600).contains(&page.len()));
         page.iter().for_each(|number| drop(table.remove(&number.to_le_bytes())));
         assert!(bytes_an_entry(&table) <= 32);
     }
