@@ -17,6 +17,8 @@ const READ: usize = 64 << 10;
 /// The longest wait for events, in milliseconds: a stop, a change of the clock or a freed file
 /// descriptor is noticed within it.
 const MAX_WAIT: i64 = 100;
+/// With mio's 128, a burst of connections overflows, and each one dropped waits a second.
+const BACKLOG: i32 = 4096;
 const LISTENERS: Token = Token(usize::MAX);
 
 /// Unix milliseconds.
@@ -71,6 +73,7 @@ impl Server {
     /// Returns the address, with the port that the system chose if it was 0.
     pub fn listen(&mut self, address: SocketAddr) -> io::Result<SocketAddr> {
         let mut listener = TcpListener::bind(address)?;
+        socket2::SockRef::from(&listener).listen(BACKLOG)?;
         self.poll.registry().register(&mut listener, LISTENERS, Interest::READABLE)?;
         self.listeners.push_mut(listener).local_addr()
     }

@@ -6,9 +6,10 @@ use crate::engine::{Argv, Context, DATABASES, REDIS_VERSION, Result};
 
 type Section = fn(&mut Context) -> Vec<String>;
 
-const SECTIONS: [(&str, Section); 7] = [
+const SECTIONS: [(&str, Section); 8] = [
     ("Server", server),
     ("Clients", clients),
+    ("Memory", |_| vec!["maxmemory:0".into(), "maxmemory_policy:noeviction".into()]),
     ("Persistence", persistence),
     ("Stats", stats),
     ("Replication", |_| vec!["role:master".into(), "connected_slaves:0".into()]),
