@@ -142,8 +142,11 @@ impl Investigator<'_> {
             let is_decoy = failure.explained
                 && !wanted.explained
                 && run.trace[failure.length..].iter().any(|later| later.is(&wanted.sign.command));
+            // A check that the server lacks shows as a wrong error while the request has a second fault.
+            let is_unmasked = wanted.sign.symptom.starts_with("wrong error")
+                && failure.sign.symptom == "no error";
             // A fault inside a transaction may need none, and then shows on the queued command.
-            let is_alike = failure.sign.symptom == wanted.sign.symptom
+            let is_alike = (failure.sign.symptom == wanted.sign.symptom || is_unmasked)
                 && (failure.sign.command == wanted.sign.command
                     || (failure.fatal && wanted.sign.command == "exec"));
             (is_alike || (!quarry.pinned && failure.fatal))

@@ -195,8 +195,14 @@ fn bitfield(g: &mut Draft, writes: usize) -> Words {
             request.extend(words!["OVERFLOW", g.pick(&["WRAP", "SAT", "SAT", "FAIL", "FAIL"])]);
         }
         if g.chance(writes) {
-            request.extend(words![g.pick(&["SET", "INCRBY"]), field.words(g), field.number(g)]);
+            let (verb, number) = (g.pick(&["SET", "INCRBY"]), field.number(g));
+            request.extend(words![verb, field.words(g), number]);
             note_edit(g, key, field.offset / 8 + (field.width + 7) / 8);
+            // Redis saturates such a value the wrong way. Left to the read-back, that is one cause,
+            // and not one for each subcommand that could follow.
+            if verb == "SET" && field.signed && field.width < 64 && number < -1 << 62 {
+                break;
+            }
         } else {
             request.extend(words!["GET", field.words(g)]);
         }
