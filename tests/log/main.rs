@@ -34,10 +34,14 @@ fn writes_during_a_compaction_reach_the_new_log() {
         let mut store = Store::open(seed, disk.clone()).unwrap();
         let mut write = |store: &mut Store| {
             store.now += rng.random_range(0..2);
-            store.turn(&command(rng.random_range(0..WRITES.len()), rng.random(), rng.random())).unwrap();
+            store
+                .turn(&command(rng.random_range(0..WRITES.len()), rng.random(), rng.random()))
+                .unwrap();
         };
         (0..100).for_each(|_| write(&mut store));
-        (0..50).for_each(|key| _ = store.turn(&format!("SET filler{key} {}", "x".repeat(1000))).unwrap());
+        (0..50).for_each(|key| {
+            _ = store.turn(&format!("SET filler{key} {}", "x".repeat(1000))).unwrap()
+        });
         store.turn("BGREWRITEAOF").unwrap();
         let mut overlapping = 0;
         while store.core.status().log.compactions == 0 {
@@ -52,7 +56,8 @@ fn writes_during_a_compaction_reach_the_new_log() {
 #[test]
 fn a_flip_or_a_cut_at_any_byte_is_never_served() {
     let write = |command| Op::Write { command, first: 0, second: 0 };
-    let damage = (0..900).flat_map(|place| [0, 1 << (place % 8)].map(|bits| Op::Damage { place, bits }));
+    let damage =
+        (0..900).flat_map(|place| [0, 1 << (place % 8)].map(|bits| Op::Damage { place, bits }));
     run(&Vec::from_iter([write(1), Op::Compact, write(6), write(7)].into_iter().chain(damage)));
 }
 
@@ -65,11 +70,15 @@ fn a_failure_of_any_disk_operation_loses_nothing_acknowledged() {
         for seed in 0..2 {
             let Ok(mut store) = Store::open(seed, disk.clone()) else { break };
             let turns = ["", "BGREWRITEAOF; ", "", "", ""].iter();
-            let counted = turns.take_while(|it| store.turn(&format!("{it}MULTI; INCR a; INCR b; EXEC")).is_ok());
+            let counted = turns
+                .take_while(|it| store.turn(&format!("{it}MULTI; INCR a; INCR b; EXEC")).is_ok());
             let count = counted.count();
             acknowledged += count;
             if count < 5 {
-                assert!(store.core.commit(store.now).is_err() && store.core.output(store.client).is_empty());
+                assert!(
+                    store.core.commit(store.now).is_err()
+                        && store.core.output(store.client).is_empty()
+                );
                 break;
             }
         }
@@ -90,7 +99,8 @@ fn a_failure_of_any_disk_operation_loses_nothing_acknowledged() {
 #[test]
 fn everysec_syncs_within_a_second() {
     for (wait, keys) in [(999, 0), (1000, 1)] {
-        let (disk, options) = (Memory::default(), Options { fsync: Fsync::EverySecond, ..Options::default() });
+        let (disk, options) =
+            (Memory::default(), Options { fsync: Fsync::EverySecond, ..Options::default() });
         let mut store = Store::open_with(0, disk.clone(), options).unwrap();
         store.turn("SET k v").unwrap();
         assert_eq!(store.core.next_alarm(store.now), Some(store.now + 1000));
@@ -117,7 +127,9 @@ const SAMPLE: &[u8] = include_bytes!("../../corpora/log/version-1/respcheck.log"
 
 #[test]
 fn a_log_of_version_1_still_opens() {
-    insta::assert_snapshot!(Store::open(0, Memory::holding(LOG, SAMPLE)).unwrap().view().join("\n"));
+    insta::assert_snapshot!(
+        Store::open(0, Memory::holding(LOG, SAMPLE)).unwrap().view().join("\n")
+    );
 }
 
 #[test]

@@ -77,7 +77,9 @@ impl Disk for Memory {
 
     /// Every long write is short.
     fn append(&mut self, name: &str, bytes: &[u8]) -> io::Result<usize> {
-        self.change(|contents| io::Write::write(&mut contents.file(name).bytes, &bytes[..bytes.len().min(200)]))?
+        self.change(|contents| {
+            io::Write::write(&mut contents.file(name).bytes, &bytes[..bytes.len().min(200)])
+        })?
     }
 
     fn truncate(&mut self, name: &str, size: u64) -> io::Result<()> {

@@ -34,13 +34,22 @@ pub const WRITES: &[&str] = &[
 ];
 
 pub enum Op {
-    Write { command: u8, first: u8, second: u8 },
+    Write {
+        command: u8,
+        first: u8,
+        second: u8,
+    },
     /// Moves the clock, perhaps backwards.
     Pass(i8),
     Compact,
-    Restart { power_loss: bool },
+    Restart {
+        power_loss: bool,
+    },
     /// Opens a copy of the log with these bits flipped, or cut short there if there are none.
-    Damage { place: u16, bits: u8 },
+    Damage {
+        place: u16,
+        bits: u8,
+    },
 }
 
 pub fn command(index: usize, first: u8, second: u8) -> String {

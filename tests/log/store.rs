@@ -1,6 +1,6 @@
 //! A durable core with one client, and a view of all that it holds.
 
-use respcheck::internals::check::wire::ReplyParser;
+use respcheck::internals::client::ReplyParser;
 use respcheck::internals::log::{self, Disk, Options};
 use respcheck::internals::server::{ClientId, Core};
 use respcheck_models::Reply;
@@ -20,7 +20,11 @@ impl Store {
         Store::open_with(seed, disk, options)
     }
 
-    pub fn open_with(seed: u64, disk: impl Disk + Send + 'static, options: Options) -> Result<Store, log::Error> {
+    pub fn open_with(
+        seed: u64,
+        disk: impl Disk + Send + 'static,
+        options: Options,
+    ) -> Result<Store, log::Error> {
         let mut core = Core::open(seed, Box::new(disk), options)?;
         Ok(Store { client: core.connect(), core, now: START })
     }
@@ -54,11 +58,14 @@ impl Store {
                     "list" => vec![ask(format!("LRANGE {key} 0 -1"))],
                     "set" => sorted(ask(format!("SMEMBERS {key}"))),
                     "zset" => vec![ask(format!("ZRANGE {key} 0 -1 WITHSCORES"))],
-                    "hash" => Vec::from_iter(sorted(ask(format!("HKEYS {key}"))).into_iter().flat_map(|field| {
-                        let value = ask(format!("HGET {key} {}", text(&field)));
-                        let deadline = ask(format!("HPEXPIRETIME {key} FIELDS 1 {}", text(&field)));
-                        [field, value, deadline]
-                    })),
+                    "hash" => Vec::from_iter(
+                        sorted(ask(format!("HKEYS {key}"))).into_iter().flat_map(|field| {
+                            let value = ask(format!("HGET {key} {}", text(&field)));
+                            let deadline =
+                                ask(format!("HPEXPIRETIME {key} FIELDS 1 {}", text(&field)));
+                            [field, value, deadline]
+                        }),
+                    ),
                     _ => without_layout(ask(format!("XINFO STREAM {key} FULL COUNT 0"))),
                 };
                 let deadline = ask(format!("PEXPIRETIME {key}"));
