@@ -1,6 +1,7 @@
 //! From a failure to its cause: pin it down, shrink it, confirm it, and blame the right command.
 
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread;
 use std::time::{Duration, Instant};
 
 use super::Error;
@@ -126,10 +127,20 @@ impl Investigator<'_> {
         let (mut failed, mut ran, mut last) = (0, 0, None);
         while ran < times && !(until_failure && failed > 0) && !self.rig.is_gone() {
             let sighting = self.sight(plan.clone(), quarry)?;
+            if sighting.is_none() && quarry.tries == 1 && times > 1 {
+                self.let_time_pass();
+            }
             (failed, ran) = (failed + u32::from(sighting.is_some()), ran + 1);
             last = sighting.or(last);
         }
         Ok(((failed, ran), last))
+    }
+
+    /// Spreads the tries of a plan over a second, since it may fail only in one part of each.
+    pub fn let_time_pass(&self) {
+        if !self.rig.survey().profile.virtual_clock {
+            thread::sleep(Duration::from_secs(1) / FLAKY_TRIES);
+        }
     }
 
     /// Runs a plan once and looks for the quarry in it.

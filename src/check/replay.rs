@@ -125,6 +125,7 @@ fn judge(
         let mut run = investigator.run(script.plan.clone(), Care::LockStep, patience)?;
         tries = tries.saturating_sub(1);
         if run.failures.is_empty() && tries > 0 && findings.is_empty() {
+            investigator.let_time_pass();
             continue;
         }
         // A quirk would hide all that comes after it, so the script runs again without it.

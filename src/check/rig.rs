@@ -3,11 +3,11 @@
 use std::thread;
 use std::time::{Duration, Instant};
 
-use respcheck_models::{Bytes, Command, Model, Reply, Verdict};
+use respcheck_models::{Bytes, Command, Reply};
 
 use super::cause::Sign;
 use super::plan::{Plan, Step};
-use super::run::{Conditions, Failure, MAX_WINDOW, Run, Runner, fault_symptom};
+use super::run::{Conditions, Failure, Habits, Run, Runner, fault_symptom};
 use super::safety::{self, Footprint, Unclean};
 use super::script::quote;
 use super::session::{CONTROL, Fault, HANG, Session};
@@ -36,7 +36,7 @@ pub trait Rig {
 pub struct TargetRig {
     session: Session,
     pub survey: Survey,
-    window: usize,
+    habits: Habits,
     /// The last run ended in a hang.
     hung: bool,
     gone: bool,
@@ -52,7 +52,7 @@ impl TargetRig {
         TargetRig {
             session: Session::new(target),
             survey,
-            window: MAX_WINDOW,
+            habits: Habits::default(),
             hung: false,
             gone: false,
         }
@@ -114,15 +114,8 @@ impl TargetRig {
             plan.iter().filter(|step| may_send(step)).map(|step| step.argv().to_vec()).collect();
         let replies = self.session.pipeline(0, &requests);
         self.session.disconnect(0);
-        if let Some(reply @ Reply::Error(_)) =
-            replies.as_ref().ok().and_then(|replies| replies.last())
-        {
-            // AUTH is refused even by a server that has it.
-            let verdict =
-                Model::new(rules.clone()).judge(0, last.argv(), self.session.now(), Some(reply));
-            if command.name != "auth" || !matches!(verdict, Verdict::Right) {
-                support.note(command, last.argv(), reply);
-            }
+        if let Some(Reply::Error(text)) = replies.as_ref().ok().and_then(|replies| replies.last()) {
+            support.note_refusal(command, last.argv(), text);
         }
         self.clean_up(plan.iter(), replies.is_err())?;
         match self.gone {
@@ -206,7 +199,7 @@ impl TargetRig {
             return Ok(());
         }
         let footprint = Footprint::of(steps, self.survey.selectable);
-        match footprint.erase(&mut self.session, &self.survey.rules.settings) {
+        match footprint.erase(&mut self.session, &self.survey) {
             Ok(()) => Ok(()),
             Err(_) if tenure == Tenure::Owned => self.flush_or_restart(),
             Err(Unclean::Holds { database, key }) if !footprint.names(&key) => {
@@ -261,7 +254,7 @@ impl Rig for TargetRig {
         }
         self.session.synchronize().map_err(|fault| self.session.unusable(fault))?;
         let (mut run, fault) =
-            Runner::new(&mut self.session, &self.survey, conditions, &mut self.window).run(plan);
+            Runner::new(&mut self.session, &self.survey, conditions, &mut self.habits).run(plan);
         self.hung = matches!(fault, Some(Fault::Hang));
         let faulted = fault.is_some();
         if let Some(fault) = fault {

@@ -3,12 +3,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use respcheck_models::{Bytes, Reply};
+use respcheck_models::{Bytes, Product, Reply};
 
 use super::Error;
 use super::plan::{Plan, Step};
 use super::script::quote;
 use super::session::{CONTROL, Fault, Session};
+use super::survey::Survey;
 
 /// How many databases are looked at on a server whose SELECT takes any index.
 const UNBOUNDED_DATABASES: usize = 256;
@@ -164,13 +165,13 @@ impl<'a> Footprint<'a> {
     }
 
     /// Deletes the plan's keys and puts the settings back, then requires that no key is left.
-    pub fn erase(
-        &self,
-        session: &mut Session,
-        settings: &BTreeMap<String, String>,
-    ) -> Result<(), Unclean> {
+    pub fn erase(&self, session: &mut Session, survey: &Survey) -> Result<(), Unclean> {
         if self.changed_settings {
-            let restore = settings.iter().map(|(name, value)| vec!["CONFIG", "SET", name, value]);
+            let restore = survey
+                .rules
+                .settings
+                .iter()
+                .map(|(name, value)| vec!["CONFIG", "SET", name, value]);
             session.pipeline(CONTROL, &restore.collect::<Vec<_>>())?;
         }
         let keys: Vec<&[u8]> = self.keys.iter().copied().collect();
@@ -183,7 +184,12 @@ impl<'a> Footprint<'a> {
                 select(session, database)?.map_err(refused)?;
             }
             for keys in keys.chunks(KEYS_PER_DELETE) {
-                session.call(CONTROL, &[&[&b"DEL"[..]], keys].concat())?;
+                let overwrite =
+                    [&b"MSET"[..]].into_iter().chain(keys.iter().flat_map(|&key| [key, b"1"]));
+                let requests = [overwrite.collect(), [&[&b"DEL"[..]], keys].concat()];
+                // On some servers DEL passes over what is left of an expired key, and later plans meet it.
+                let overwrites = survey.rules.dialect.product == Product::Other;
+                session.pipeline(CONTROL, &requests[usize::from(!overwrites)..])?;
             }
             verdict = verdict.and(require_no_key(session, database));
         }

@@ -40,7 +40,7 @@ impl Class {
             _ if argument.iter().any(|byte| !matches!(byte, b' '..=b'~')) => Class::Binary,
             [b'(', bound @ ..] => Class::of(bound).max(Class::Exclusive),
             [b'[', bound @ ..] if !bound.contains(&b']') => Class::of(bound),
-            [b'#', offset @ ..] => Class::of(offset),
+            [b'#', offset @ ..] => Class::of(offset).max(Class::Symbol(b'#')),
             [b'0'..=b'9', .., b'-', b'*'] => Class::AutoSequence,
             _ => Class::of_text(&String::from_utf8_lossy(argument)),
         }

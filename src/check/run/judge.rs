@@ -164,10 +164,10 @@ impl Runner<'_> {
     pub(super) fn delete_tainted_keys(&mut self) -> Result<(), Stop> {
         let keys = self.taint.take();
         if keys.is_empty() {
-            *self.window = (*self.window + 1).min(MAX_WINDOW);
+            self.habits.window = (self.habits.window + 1).min(MAX_WINDOW);
             return Ok(());
         }
-        *self.window = (*self.window / 2).max(4);
+        self.habits.window = (self.habits.window / 2).max(4);
         // Deleting a key that only one side holds would trip its watcher on that side alone.
         if self.model.database_of(AUDITOR) != 0 || self.taint.is_watched(&self.run.trace, &keys) {
             return Err(Stop::Diverged);

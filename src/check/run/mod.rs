@@ -11,7 +11,7 @@ use std::time::Duration;
 
 pub use judge::{DERIVED_READS, saved_value};
 pub use record::{Executed, Failure, Run, Tally, fault_symptom, symptom_of};
-pub use runner::{MAX_WINDOW, Runner};
+pub use runner::{Habits, Runner};
 
 use super::cause::Known;
 use super::session::HANG;

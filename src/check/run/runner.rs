@@ -16,7 +16,7 @@ use crate::check::survey::Survey;
 use crate::client::write_request;
 
 /// The most requests in flight.
-pub const MAX_WINDOW: usize = 256;
+pub(super) const MAX_WINDOW: usize = 256;
 /// A batch fits a socket's buffers, so writing it never waits on a server that is writing too.
 const MAX_BATCH_BYTES: usize = 48 << 10;
 /// A cursor walk gets this many pages, and `PAGES_PER_ARGUMENT` more for each argument sent so far.
@@ -40,6 +40,21 @@ impl From<Fault> for Stop {
     }
 }
 
+/// What earlier plans have taught about a target.
+pub struct Habits {
+    /// How many requests may be in flight. It narrows while replies are wrong, since what follows a
+    /// wrong one in its batch may be wasted.
+    pub(super) window: usize,
+    /// The families whose waiters the server does not count as blocked.
+    pub(super) unseen_waiters: BTreeSet<Family>,
+}
+
+impl Default for Habits {
+    fn default() -> Self {
+        Habits { window: MAX_WINDOW, unseen_waiters: BTreeSet::new() }
+    }
+}
+
 pub struct Runner<'a> {
     pub(super) session: &'a mut Session,
     pub(super) survey: &'a Survey,
@@ -53,8 +68,7 @@ pub struct Runner<'a> {
     /// The trace's requests from here on are one client's, and `batch` holds their bytes.
     pub(super) unsent: usize,
     batch: Vec<u8>,
-    /// Narrows while replies are wrong, since what follows one in its batch may be wasted.
-    pub(super) window: &'a mut usize,
+    pub(super) habits: &'a mut Habits,
     pub(super) taint: Taint,
     pub(super) slots: BTreeMap<Slot, Bytes>,
     pub(super) connected: BTreeSet<Client>,
@@ -67,7 +81,7 @@ impl<'a> Runner<'a> {
         session: &'a mut Session,
         survey: &'a Survey,
         conditions: Conditions<'a>,
-        window: &'a mut usize,
+        habits: &'a mut Habits,
     ) -> Self {
         let mut rules = survey.rules.clone();
         rules.overlooked.clone_from(&conditions.known.overlooked);
@@ -83,7 +97,7 @@ impl<'a> Runner<'a> {
             last_sent: 0,
             unsent: 0,
             batch: Vec::new(),
-            window,
+            habits,
             taint: Taint::default(),
             slots: BTreeMap::new(),
             connected: BTreeSet::new(),
@@ -220,7 +234,7 @@ impl<'a> Runner<'a> {
             self.flush()?;
             self.model.would_block(client, &request.argv, self.session.now())
         };
-        if blocks && !self.can_wait(client, &request.argv) {
+        if blocks && !self.can_wait(client, command, &request.argv) {
             return Ok(false);
         }
         write_request(&mut self.batch, &request.argv);
@@ -234,7 +248,7 @@ impl<'a> Runner<'a> {
             self.block(at, sent)?;
         } else if self.conditions.care == Care::LockStep
             || !self.waiters.is_empty()
-            || at + 1 - self.unsent >= *self.window
+            || at + 1 - self.unsent >= self.habits.window
             || self.run.trace[at].is("quit")
         {
             self.flush()?;

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use respcheck_models::{Bytes, Client, Now, Reply, Verdict};
+use respcheck_models::{Bytes, Client, Command, Now, Reply, Verdict};
 
 use super::runner::{Runner, Stop};
 use super::symptom_of;
@@ -12,20 +12,32 @@ use crate::check::session::{CONTROL, Fault};
 const SHORT_WAIT: i64 = 1_000;
 /// The longest wait that is sat out on a server that does not show who is blocked.
 const BEARABLE_WAIT: i64 = 2_000;
+/// How often, in about a second, a server is asked whether a client has blocked.
+const LOOKS: u64 = 24;
 
 impl Runner<'_> {
     /// Whether a request that will block can be followed to its end.
-    pub(super) fn can_wait(&self, client: Client, argv: &[Bytes]) -> bool {
-        self.survey.profile.waiters || {
+    pub(super) fn can_wait(
+        &self,
+        client: Client,
+        command: Option<&Command>,
+        argv: &[Bytes],
+    ) -> bool {
+        self.is_seen_waiting(command) || {
             let (mut model, now) = (self.model.clone(), self.session.now());
             model.judge(client, argv, now, None);
             model.timeout_of(client).is_some_and(|end| end.latest - now.latest <= BEARABLE_WAIT)
         }
     }
 
+    fn is_seen_waiting(&self, command: Option<&Command>) -> bool {
+        self.survey.profile.waiters
+            && command.is_some_and(|command| !self.habits.unseen_waiters.contains(&command.family))
+    }
+
     /// Follows a request, sent at `sent`, that the model says must block.
     pub(super) fn block(&mut self, at: usize, sent: Now) -> Result<(), Stop> {
-        let step = &self.run.trace[at].step;
+        let (step, command) = (&self.run.trace[at].step, self.run.trace[at].command);
         let (client, profile) = (step.client, &self.survey.profile);
         self.waiters.insert(client, at);
         let Verdict::Blocked = self.model.judge(client, step.argv(), sent, None) else {
@@ -34,19 +46,21 @@ impl Runner<'_> {
         let wait = self.model.timeout_of(client).map(|end| end.latest - sent.latest);
         if profile.virtual_clock {
             return self.serve_waiters();
-        } else if !profile.waiters || wait.is_some_and(|wait| wait <= SHORT_WAIT) {
+        } else if !self.is_seen_waiting(command) || wait.is_some_and(|wait| wait <= SHORT_WAIT) {
             return self.sit_out(client, Duration::from_millis(wait.unwrap_or(0).unsigned_abs()));
         }
         // Until the server has the request, another client's could overtake it.
-        let started = Instant::now();
-        while self.session.blocked_clients()? != Some(self.waiters.len()) {
-            if let Some(reply) = self.session.poll(client, started.elapsed() / 4)? {
+        for look in 0..LOOKS {
+            if self.session.blocked_clients()? == Some(self.waiters.len()) {
+                return Ok(());
+            } else if let Some(reply) =
+                self.session.poll(client, Duration::from_millis(look * look / 4))?
+            {
                 return self.judge_waiter(client, &reply);
-            } else if started.elapsed() > self.session.patience {
-                return Err(Stop::Unsure);
             }
         }
-        Ok(())
+        self.habits.unseen_waiters.extend(command.map(|command| command.family));
+        Err(Stop::Unsure)
     }
 
     /// Waits for a timeout. An idle server may look at its timeouts only now and then, so it is kept busy.

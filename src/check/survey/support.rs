@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use respcheck_models::{Bytes, Command, Reply};
+use respcheck_models::{Bytes, Command};
 
 use crate::check::cause::{Traits, form_of};
 
@@ -10,6 +10,7 @@ use crate::check::cause::{Traits, form_of};
 pub struct Support {
     /// For each command, the forms that it lacks. The empty form is the whole command.
     lacking: BTreeMap<&'static str, BTreeSet<Traits>>,
+    plain_refusals: BTreeMap<&'static str, String>,
 }
 
 impl Support {
@@ -23,18 +24,26 @@ impl Support {
         }
     }
 
-    /// Takes the wrong reply to a probe. Only a refusal shows that something is lacking, and the
-    /// plainest form of a command is lacking only if the server says so: else it is a bug.
-    pub fn note(&mut self, command: &'static Command, argv: &[Bytes], reply: &Reply) {
-        let Reply::Error(text) = reply else { return };
-        let text = String::from_utf8_lossy(text).to_lowercase();
+    /// Takes the error that a probe got. The plainest form of a command is lacking only if the server
+    /// says so: else the error is a bug, and the same error tells nothing of the other forms.
+    pub fn note_refusal(&mut self, command: &'static Command, argv: &[Bytes], error: &[u8]) {
+        let text = String::from_utf8_lossy(error).to_lowercase();
         let says = |signs: &[&str]| signs.iter().any(|sign| text.contains(sign));
         let form = form_of(command, argv);
         if says(&["unknown command", "unsupported command"]) && !says(&["subcommand"]) {
             self.lacking.insert(command.name, [Traits::new()].into());
-        } else if !form.is_empty()
-            || says(&["unknown", "support", "implemented", "noperm", "not allowed", "disabled"])
-        {
+        } else if says(&[
+            "unknown",
+            "support",
+            "implemented",
+            "noperm",
+            "not allowed",
+            "disabled command",
+        ]) {
+            self.lacking.entry(command.name).or_default().insert(form);
+        } else if form.is_empty() || command.name == "auth" {
+            self.plain_refusals.insert(command.name, text);
+        } else if self.plain_refusals.get(command.name) != Some(&text) {
             self.lacking.entry(command.name).or_default().insert(form);
         }
     }

@@ -69,6 +69,8 @@ struct Connection {
     /// The socket under `stream`, for setting timeouts.
     socket: OwnedFd,
     patience: Duration,
+    /// Part of the answer to the last write has been read.
+    mid_answer: bool,
 }
 
 impl Connection {
@@ -92,7 +94,7 @@ impl Connection {
         };
         set_socket_timeout(&socket, Timeout::Send, Some(HANG))?;
         set_socket_timeout(&socket, Timeout::Recv, Some(HANG))?;
-        let mut connection = Connection { stream, socket, patience: HANG };
+        let mut connection = Connection { stream, socket, patience: HANG, mid_answer: false };
         if let Some(password) = &address.password {
             connection.log_in(address.user.as_deref(), password)?;
         }
@@ -128,11 +130,18 @@ impl Connection {
     }
 
     fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
+        self.mid_answer = false;
         self.stream.write_all(bytes)?;
         self.stream.flush()
     }
 
     fn read<'a>(&mut self, chunk: &'a mut [u8], patience: Duration) -> io::Result<&'a [u8]> {
+        // A server without TCP_NODELAY sends the rest only once we acknowledge, which the system
+        // would put off for 40 ms. A Unix socket refuses the option, and has no need of it.
+        if std::mem::replace(&mut self.mid_answer, true) {
+            #[cfg(target_os = "linux")]
+            let _ = rustix::net::sockopt::set_tcp_quickack(&self.socket, true);
+        }
         if patience.is_zero() {
             rustix::io::ioctl_fionbio(&self.socket, true)?;
         } else if patience != self.patience {
