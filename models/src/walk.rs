@@ -115,6 +115,7 @@ impl Walk {
             else {
                 expected
                     .push(Expect::Wrong { kind: "wrong element", expected: format!("not {item}") });
+                expected.resize(page.len(), Expect::Anything);
                 break;
             };
             self.owed.remove(element);

@@ -63,6 +63,12 @@ impl Drive {
         (self.ended, self.failed, self.full_for) = (None, false, 0);
     }
 
+    /// Makes the disk sound, and gives the faults that were to come.
+    pub fn disarm(&mut self) -> VecDeque<(DiskFault, u32, u64)> {
+        self.full_for = 0;
+        std::mem::take(&mut self.armed)
+    }
+
     pub fn is_compacting(&self) -> bool {
         self.folder.contains_key(log::NEW_LOG)
     }

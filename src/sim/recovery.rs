@@ -90,7 +90,7 @@ impl World<'_> {
         self.fsync = self.options.fsync;
         self.core.tick(self.now);
         // The simulation's own reads are no occasion for faults.
-        let armed = mem::take(&mut self.disk.drive().armed);
+        let armed = self.disk.drive().disarm();
         self.history = History::new(self.recovered_state(only_synced)?);
         self.disk.drive().armed = armed;
         self.core.start_trace();

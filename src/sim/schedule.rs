@@ -36,7 +36,7 @@ pub fn plan(seed: u64, number: u64, profile: &Profile) -> Plan {
         Scheduler { choices, plan: Plan::new(), client: 0, fsync, remedies: Vec::new() };
     scheduler.configure();
     let faults = scheduler.draw_faults();
-    let (rate, mut current) = (scheduler.choices.pick(&[3, 8, 15, 30]), 0);
+    let (rate, mut current) = (scheduler.choices.pick(&[2, 4, 8, 20]), 0);
     while !groups.is_empty() {
         if current >= groups.len() || scheduler.choices.chance(30) {
             current = scheduler.choices.below(groups.len());

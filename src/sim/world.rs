@@ -329,7 +329,7 @@ impl<'a> World<'a> {
     /// With the faults at an end, every client must finish, or wait for something that never comes.
     fn finish(&mut self) -> Result<(), Halt> {
         self.stall = 0;
-        self.disk.drive().armed.clear();
+        self.disk.drive().disarm();
         self.connections
             .values_mut()
             .for_each(|connection| (connection.upload, connection.download) = (None, None));

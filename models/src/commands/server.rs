@@ -16,6 +16,8 @@ fn config(call: &mut Call, args: &mut Args) -> Outcome {
     if args.flag("GET") {
         let pairs = args.rest().iter().map(|name| Some((name, settings.named(name)?.to_string())));
         let pairs: Option<std::collections::BTreeMap<_, _>> = pairs.collect();
+        // Older releases know some thresholds by other names, or not at all.
+        let pairs = pairs.filter(|_| call.since(7, 2));
         return Ok(
             pairs.map_or(Expect::Anything, |pairs| Expect::many(Shape::Map, Order::Any, pairs))
         );
