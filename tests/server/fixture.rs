@@ -1,5 +1,8 @@
 //! A core with a few clients and a clock that only the test moves.
 
+use std::path::Path;
+
+use respcheck::internals::log::{Folder, Options};
 use respcheck::internals::server::{ClientId, Core};
 
 pub struct Fixture {
@@ -16,6 +19,16 @@ impl Fixture {
     pub fn with_password(password: Option<&str>) -> Self {
         let mut core = Core::new(1);
         core.status().password = password.map(Vec::from);
+        Fixture::around(core)
+    }
+
+    /// With a log, and the data that it holds.
+    pub fn in_folder(path: &Path) -> Self {
+        let folder = Box::new(Folder::lock(path).unwrap());
+        Fixture::around(Core::open(1, folder, Options::default()).unwrap())
+    }
+
+    fn around(mut core: Core) -> Self {
         let clients = (0..4).map(|_| core.connect()).collect();
         Fixture { core, now: 1_700_000_000_000, clients }
     }
@@ -24,6 +37,7 @@ impl Fixture {
     pub fn raw(&mut self, client: usize, bytes: impl AsRef<[u8]>) -> String {
         let id = self.clients[client];
         self.core.receive(id, bytes.as_ref(), self.now);
+        self.core.commit(self.now).unwrap();
         let mut output = Vec::new();
         while let count @ 1.. = self.core.output(id).len() {
             output.extend_from_slice(self.core.output(id));

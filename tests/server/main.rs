@@ -9,4 +9,5 @@ mod fixture;
 mod limits;
 mod process;
 mod protocol;
+mod streams;
 mod transactions;

@@ -221,13 +221,9 @@ impl Type for Stream {
     }
 
     fn classes(&self) -> Vec<&'static str> {
-        let classes = [
-            ("empty", self.entries.is_empty()),
-            ("large", self.entries.len() > 100),
-            ("deletions", !self.removed.is_empty()),
-            ("groups", !self.groups.is_empty()),
-            ("pending", self.groups.values().any(|group| !group.pending.is_empty())),
-        ];
+        // More classes would split one bug by how its script happens to build the group.
+        let classes =
+            [("large", self.entries.len() > 100), ("deletions", !self.removed.is_empty())];
         classes.into_iter().filter(|&(_, holds)| holds).map(|(class, _)| class).collect()
     }
 }

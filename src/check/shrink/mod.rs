@@ -4,6 +4,7 @@
 
 mod arguments;
 mod steps;
+mod stream_ids;
 mod values;
 
 use std::collections::HashSet;
@@ -35,6 +36,7 @@ pub fn shrink(plan: Plan, test: &mut dyn FnMut(Plan) -> Trial) -> Plan {
         shrinker.simplify_incidents();
         shrinker.merge_steps();
         shrinker.drop_arguments();
+        shrinker.renumber_stream_ids();
         shrinker.simplify_values();
         shrinker.use_constructors();
         if shrinker.done || shrinker.best == before {

@@ -191,7 +191,7 @@ fn capitalize(step: &mut Step) {
     }
 }
 
-fn set(step: &mut Step, position: usize, value: &[u8]) {
+pub(super) fn set(step: &mut Step, position: usize, value: &[u8]) {
     if let Some(request) = step.request_mut() {
         request.argv[position] = value.into();
         request.uses.retain(|&(filled, _)| filled != position);

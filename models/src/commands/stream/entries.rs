@@ -39,12 +39,15 @@ fn range(call: &Call, key: &[u8], start: Id, end: Id, reverse: bool, args: &mut 
     if count == 0 {
         return Ok(Expect::NullArray);
     }
-    let mut ids: Vec<Id> =
-        stream.entries.range(start..).map(|(&id, _)| id).take_while(|&id| id <= end).collect();
-    if reverse {
-        ids.reverse();
+    if start > end {
+        return Ok(Expect::empty());
     }
-    Ok(Expect::array(ids.into_iter().take(count).map(|id| stream.show(id))))
+    let entries = stream.entries.range(start..=end).map(|(&id, _)| stream.show(id));
+    Ok(if reverse {
+        Expect::array(entries.rev().take(count))
+    } else {
+        Expect::array(entries.take(count))
+    })
 }
 
 pub fn xdel(call: &mut Call, args: &mut Args) -> Outcome {

@@ -61,7 +61,12 @@ pub struct Outline {
 
 impl Outline {
     pub fn has(&self, word: &Bytes) -> bool {
-        word.first().is_some_and(u8::is_ascii_digit) && self.ids.iter().any(|&id| text(id) == *word)
+        let text = String::from_utf8_lossy(word);
+        let (ms, seq) = text.split_once('-').unwrap_or((&text, "0"));
+        let id = ms.parse::<u64>().ok().zip(seq.parse::<u64>().ok());
+        id.is_some_and(|(ms, seq)| {
+            self.ids.binary_search(&(Id::from(ms) * MS + Id::from(seq))).is_ok()
+        })
     }
 
     pub fn added(&self) -> usize {
