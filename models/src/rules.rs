@@ -51,10 +51,12 @@ pub enum Quirk {
     GeoPastPole,
     /// They miss members of areas that are hundreds of kilometres across.
     GeoLargeArea,
+    /// On a missing key they find nothing, without checking their arguments.
+    GeoUnchecked,
 }
 
 impl Quirk {
-    pub const ALL: [Quirk; 8] = [
+    pub const ALL: [Quirk; 9] = [
         Quirk::SimpleForBulk,
         Quirk::BulkForSimple,
         Quirk::FloatText,
@@ -63,6 +65,7 @@ impl Quirk {
         Quirk::GeoBoxRim,
         Quirk::GeoPastPole,
         Quirk::GeoLargeArea,
+        Quirk::GeoUnchecked,
     ];
 
     pub fn name(self) -> &'static str {
@@ -75,6 +78,7 @@ impl Quirk {
             Quirk::GeoBoxRim => "geo search misses members at the rim of a wide box",
             Quirk::GeoPastPole => "geo search past a pole misses members",
             Quirk::GeoLargeArea => "geo search of a large area misses members",
+            Quirk::GeoUnchecked => "geo search of a missing key takes any arguments",
         }
     }
 }

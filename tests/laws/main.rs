@@ -4,6 +4,7 @@ mod float;
 mod geohash;
 mod glob;
 mod hll;
+mod ranks;
 mod resp;
 mod set_algebra;
 

@@ -153,7 +153,8 @@ fn add_members(g: &mut Draft, key: Key, count: usize) {
     let mut members = g.members(key, count);
     // A long member makes even a small set a skiplist, on a server without CONFIG too.
     if g.chance(12) {
-        members.insert(0, g.string_of(65));
+        let length = g.pick(&[65, 65, 65, 70, 260, 4100]);
+        members.insert(0, g.string_of(length));
     }
     let mut pairs = Vec::new();
     for (index, member) in members.into_iter().enumerate() {

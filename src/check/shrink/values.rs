@@ -133,10 +133,14 @@ fn plainer(old: &[u8]) -> Vec<Bytes> {
         Class::LaxNumber => &["01", "+1"],
         Class::Underscored => &["1_0"],
         Class::Infinite => &["inf", "-inf"],
-        Class::Symbol(b'$' | b'-' | b'*') => &["0"],
+        Class::Symbol(b'$' | b'*') => &["0"],
+        Class::Symbol(b'-') => &["0", "[!"],
+        Class::Symbol(b'+') => &["[z"],
         Class::Symbol(b'~') => &["="],
         Class::Pattern => &["*"],
-        _ if old.starts_with(b"(") || old.starts_with(b"[") => &["-", "+", "[a", "(1", "(a"],
+        _ if old.starts_with(b"(") || old.starts_with(b"[") => {
+            &["[!", "[z", "-", "+", "[a", "(1", "(a"]
+        }
         _ => &[],
     };
     candidates.extend(models.iter().map(|&model| model.into()));

@@ -279,12 +279,17 @@ impl Type for SortedSet {
         Ok(())
     }
 
-    /// Most commands that name a member name it last.
+    /// A lone argument is mostly a member, as is the last of ZADD and ZINCRBY.
     #[inline]
     fn prefetch(&self, argv: Argv, stage: Stage) {
         match (self, argv) {
             (Packed(list), _) => list.prefetch(),
-            (Linked(list), [_, _, .., member]) => list.table().prefetch(member, stage),
+            (
+                Linked(list),
+                [_, _, member] | [[_, b'A' | b'a' | b'I' | b'i', ..], _, .., member],
+            ) => {
+                list.table().prefetch(member, stage);
+            }
             (Linked(_), _) => {}
         }
     }

@@ -9,10 +9,9 @@ use crate::Quirk;
 pub const BLIND_SPOTS: [Quirk; 4] =
     [Quirk::GeoUpperEdge, Quirk::GeoBoxRim, Quirk::GeoPastPole, Quirk::GeoLargeArea];
 
-/// Whether the member with this score lies in the blind spot.
-pub fn hides(spot: Quirk, query: &Query, score: f64) -> bool {
-    let (Some(centre), Some(member), Some(area)) = (query.centre, Position::of(score), query.area)
-    else {
+/// Whether a member at this position lies in the blind spot.
+pub fn hides(spot: Quirk, query: &Query, at: Option<Position>) -> bool {
+    let (Some(centre), Some(member), Some(area)) = (query.centre, at, query.area) else {
         return false;
     };
     let (east, north) = match area {
@@ -21,9 +20,7 @@ pub fn hides(spot: Quirk, query: &Query, score: f64) -> bool {
     };
     match spot {
         Quirk::GeoUpperEdge => {
-            member.longitude == 180.0
-                || member.latitude == MAX_LATITUDE
-                || (centre.longitude == 180.0 && member.longitude < 0.0)
+            [centre, member].iter().any(|at| at.longitude == 180.0 || at.latitude == MAX_LATITUDE)
         }
         Quirk::GeoBoxRim => {
             let apart = (member.longitude - centre.longitude).abs();

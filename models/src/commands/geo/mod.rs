@@ -87,8 +87,8 @@ impl Distance {
     }
 }
 
-fn coordinates(score: f64) -> Expect {
-    let degrees = match Position::of(score) {
+fn coordinates(position: Option<Position>) -> Expect {
+    let degrees = match position {
         Some(at) => [at.longitude, at.latitude].map(|degrees| Expect::Double(degrees, 1e-9)),
         None => [180.0, 90.0].map(|limit| Expect::Double(0.0, limit)),
     };
@@ -141,7 +141,8 @@ fn geohash(call: &mut Call, args: &mut Args) -> Outcome {
 
 fn geopos(call: &mut Call, args: &mut Args) -> Outcome {
     let scores = scores(call, args.next()?)?;
-    let place =
-        |member: &Bytes| scores.get(member).map_or(Expect::NullArray, |&score| coordinates(score));
+    let place = |member: &Bytes| {
+        scores.get(member).map_or(Expect::NullArray, |&score| coordinates(Position::of(score)))
+    };
     Ok(Expect::array(args.rest().iter().map(place)))
 }

@@ -19,6 +19,7 @@ use crate::{Quirk, Reply};
 struct Hit<'a> {
     member: &'a Bytes,
     score: f64,
+    at: Option<Position>,
     distance: Distance,
     /// What the hits are sorted by: the distance, or its negative.
     key: Distance,
@@ -31,47 +32,57 @@ pub fn search(call: &mut Call, args: &mut Args, form: Form) -> Outcome {
         query.destination = Some(args.next()?);
     }
     let scores = scores(call, args.next()?)?;
-    query.parse(call, args, form, scores)?;
+    match query.parse(call, args, form, scores) {
+        Err(Stop::Error(text)) if scores.is_empty() && call.replied(&Expect::empty()) => {
+            return Ok(Expect::Unless(Quirk::GeoUnchecked, Box::new(Expect::Error(text))));
+        }
+        parsed => parsed?,
+    }
     if query.count.is_some() && !query.any {
         query.sort = query.sort.or(Some(Sort::Ascending));
     }
-    let result = |unreliable: &[Quirk]| result(call, scores, &query, unreliable);
-    let overlooked: Vec<Quirk> =
-        BLIND_SPOTS.into_iter().filter(|&spot| call.overlooks(spot)).collect();
-    let (mut expect, mut stored) = result(&overlooked);
-    if !call.replied(&expect) {
-        for spot in BLIND_SPOTS {
-            let excused = result(&[&overlooked[..], &[spot]].concat());
-            if call.replied(&excused.0) {
-                (expect, stored) = (Expect::Unless(spot, Box::new(expect)), excused.1);
-                break;
-            }
-        }
-    }
-    if let (Some(destination), Some(stored)) = (query.destination, stored) {
-        store_result(call, destination, stored)?;
+    let expect = expect_reply(call, scores, &query);
+    if let Some(destination) = query.destination {
+        // The reply's size has shown any miss in a narrow blind spot, so a later read need not.
+        let excused = |spot| spot != Quirk::GeoLargeArea || call.overlooks(spot);
+        let (hits, sizes) = find(scores, &query, excused);
+        let candidates = hits.iter().map(|hit| candidate(hit, &query)).collect();
+        store_result(call, destination, Choice { candidates, size: chosen_size(call, sizes) })?;
     }
     Ok(expect)
 }
 
-/// The reply and what is stored, if members in these blind spots may be missed.
-fn result(
-    call: &Call,
-    scores: &Scores,
+/// The right reply, with the blind spot, if any, that accounts for a wrong one.
+fn expect_reply(call: &Call, scores: &Scores, query: &Query) -> Expect {
+    let excusing = |more: Option<Quirk>| {
+        let (hits, sizes) = find(scores, query, |spot| call.overlooks(spot) || more == Some(spot));
+        match query.destination {
+            Some(_) => chosen_size(call, sizes).into(),
+            None => list(call, hits, sizes, query),
+        }
+    };
+    let right = excusing(None);
+    if call.replied(&right) {
+        return right;
+    }
+    match BLIND_SPOTS.into_iter().find(|&spot| call.replied(&excusing(Some(spot)))) {
+        Some(spot) => Expect::Unless(spot, Box::new(right)),
+        None => right,
+    }
+}
+
+/// The members that the result may hold, and how many it may have.
+fn find<'a>(
+    scores: &'a Scores,
     query: &Query,
-    spots: &[Quirk],
-) -> (Expect, Option<Choice>) {
+    excused: impl Fn(Quirk) -> bool,
+) -> (Vec<Hit<'a>>, RangeInclusive<usize>) {
     let mut hits = inside(scores, query);
-    for hit in &mut hits {
-        hit.required = hit.required && !spots.iter().any(|&spot| hides(spot, query, hit.score));
+    for spot in BLIND_SPOTS.into_iter().filter(|&spot| excused(spot)) {
+        hits.iter_mut().for_each(|hit| hit.required &= !hides(spot, query, hit.at));
     }
     let sizes = cut(&mut hits, query);
-    if query.destination.is_none() {
-        return (list(call, hits, sizes, query), None);
-    }
-    let size = chosen_size(call, sizes);
-    let candidates = hits.iter().map(|hit| candidate(hit, query)).collect();
-    (size.into(), Some(Choice { candidates, size }))
+    (hits, sizes)
 }
 
 /// The members that may lie in the area, in order. Those that surely do are required.
@@ -96,7 +107,7 @@ fn inside<'a>(scores: &'a Scores, query: &Query) -> Vec<Hit<'a>> {
             let required = known && limits.iter().all(|&(way, limit)| way.most() <= limit);
             let sign = if query.sort == Some(Sort::Descending) { -1.0 } else { 1.0 };
             let key = Distance { metres: sign * distance.metres, ..distance };
-            hits.push(Hit { member, score, distance, key, required });
+            hits.push(Hit { member, score, at, distance, key, required });
         }
     }
     hits.sort_by(|a, b| a.key.metres.total_cmp(&b.key.metres));
@@ -143,13 +154,12 @@ fn details(hit: &Hit, query: &Query) -> Expect {
     if !query.has_details() {
         return hit.member.into();
     }
-    let hash = Position::of(hit.score)
-        .map_or(Expect::Between(i64::MIN, i64::MAX), |_| (hit.score as i64).into());
+    let hash = hit.at.map_or(Expect::Between(i64::MIN, i64::MAX), |_| (hit.score as i64).into());
     let fields = [
         Some(hit.member.into()),
         query.with_distance.then(|| hit.distance.shown(query.unit)),
         query.with_hash.then_some(hash),
-        query.with_coordinates.then(|| coordinates(hit.score)),
+        query.with_coordinates.then(|| coordinates(hit.at)),
     ];
     Expect::array(fields.into_iter().flatten())
 }

@@ -33,11 +33,10 @@ enum Range<'a> {
 fn score_bound(call: &Call, text: &[u8]) -> Result<Bound<f64>> {
     let open = text.strip_prefix(b"(");
     let text = open.unwrap_or(text);
+    // The documentation promises none of what C's parser takes beyond plain decimals.
     let unusual = is_hex(text) || parse_float(text).is_none();
-    let valkey_refuses = is_hex(text) || text.first().is_some_and(u8::is_ascii_whitespace);
-    match parse_lax_float(text)
-        .filter(|_| !(unusual && call.refuses(call.valkey() && valkey_refuses)))
-    {
+    let refused = unusual && !call.reference() && call.failed();
+    match parse_lax_float(text).filter(|_| !refused) {
         Some(score) if open.is_some() => Ok(Excluded(score)),
         Some(score) => Ok(Included(score)),
         None => fail("ERR min or max is not a float"),
