@@ -39,6 +39,8 @@ pub struct Waiters {
     pub queue: Vec<(Client, Wait)>,
     /// The keys that may serve a waiter, in the order in which they were written.
     pub ready: VecDeque<Place>,
+    /// One of them is ready because a result was stored over a value of another type.
+    pub overwritten: bool,
 }
 
 impl Waiters {
@@ -68,6 +70,22 @@ impl Waiters {
 }
 
 impl<'a> Call<'a> {
+    /// Takes note of a value that is about to be stored, for [`Quirk::StoreWakesNobody`].
+    ///
+    /// [`Quirk::StoreWakesNobody`]: crate::Quirk::StoreWakesNobody
+    pub fn note_overwrite(&mut self, key: &[u8], value: &Value) {
+        let awaits = |(_, wait): &(Client, Wait)| {
+            wait.database == self.selected()
+                && wait.value_type == Some(value.type_name())
+                && wait.keys.iter().any(|awaited| awaited == key)
+        };
+        let retypes =
+            || self.entry(key).is_some_and(|old| old.value.type_name() != value.type_name());
+        if self.state.waiters.queue.iter().any(awaits) && retypes() {
+            self.state.waiters.overwritten = true;
+        }
+    }
+
     /// Waits for a value of the command's type in one of the keys.
     pub fn block(&self, keys: &[Bytes], timeout: Timeout) -> Outcome {
         self.block_on(self.wait(keys, timeout))

@@ -91,7 +91,10 @@ impl Call<'_> {
     pub fn store(&mut self, key: &[u8], value: impl Into<Value>) {
         match value.into() {
             value if value.is_gone() => drop(self.remove(key)),
-            value => self.insert(self.selected(), key, Entry { value, deadline: None }),
+            value => {
+                self.note_overwrite(key, &value);
+                self.insert(self.selected(), key, Entry { value, deadline: None });
+            }
         }
     }
 

@@ -8,7 +8,7 @@ use crate::state::State;
 use crate::time::Now;
 use crate::value::string::{Content, Str};
 use crate::value::{Value, request};
-use crate::{Bytes, Client, Command, Dialect, Family, Reply, Rules, command};
+use crate::{Bytes, Client, Command, Dialect, Family, Quirk, Reply, Rules, command};
 
 /// One request, with all that bears on it but the state.
 #[derive(Clone, Copy)]
@@ -89,6 +89,9 @@ impl Request<'_> {
         let outcome = (command.run)(&mut call, &mut Args::new(&argv[1..]));
         for place in call.written {
             state.settle(&place);
+        }
+        if state.waiters.overwritten && rules.overlooked.contains(&Quirk::StoreWakesNobody) {
+            return Err(Stop::Unsure);
         }
         match (&outcome, reply) {
             (Err(Stop::Error(text)), Some(Reply::Error(got)))

@@ -120,7 +120,13 @@ impl Model {
             }
             self.state.waiters.ready.pop_front();
         }
+        self.state.waiters.overwritten = false;
         None
+    }
+
+    /// The quirk that would explain it if the waiter that [`Model::next_woken`] named stays silent.
+    pub fn quirk_of_silence(&self) -> Option<Quirk> {
+        self.state.waiters.overwritten.then_some(Quirk::StoreWakesNobody)
     }
 
     /// Judges the reply that ends a wait: of the command if it was woken, else of a timeout.

@@ -53,10 +53,12 @@ pub enum Quirk {
     GeoLargeArea,
     /// On a missing key they find nothing, without checking their arguments.
     GeoUnchecked,
+    /// A result stored over a key of another type wakes no client that waits for it.
+    StoreWakesNobody,
 }
 
 impl Quirk {
-    pub const ALL: [Quirk; 9] = [
+    pub const ALL: [Quirk; 10] = [
         Quirk::SimpleForBulk,
         Quirk::BulkForSimple,
         Quirk::FloatText,
@@ -66,6 +68,7 @@ impl Quirk {
         Quirk::GeoPastPole,
         Quirk::GeoLargeArea,
         Quirk::GeoUnchecked,
+        Quirk::StoreWakesNobody,
     ];
 
     pub fn name(self) -> &'static str {
@@ -79,6 +82,7 @@ impl Quirk {
             Quirk::GeoPastPole => "geo search past a pole misses members",
             Quirk::GeoLargeArea => "geo search of a large area misses members",
             Quirk::GeoUnchecked => "geo search of a missing key takes any arguments",
+            Quirk::StoreWakesNobody => "store over another type wakes nobody",
         }
     }
 }

@@ -3,6 +3,8 @@
 use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
+use respcheck_models::Quirk;
+
 use super::Error;
 use super::baseline::{Baseline, Entry};
 use super::cause::{Cause, Known, Traits};
@@ -163,7 +165,12 @@ pub fn reproduce(
     entry: &Entry,
     stop: &AtomicBool,
 ) -> Result<Option<Finding>, Error> {
-    let patience = if entry.cause.is_fatal() { Duration::from_secs(1) } else { HANG };
+    let patience = match entry.cause.quirk() {
+        // Every run on Redis sits this one out.
+        Some(Quirk::StoreWakesNobody) => Duration::from_millis(200),
+        _ if entry.cause.is_fatal() => Duration::from_secs(1),
+        _ => HANG,
+    };
     let (_, findings) = judge(rig, &entry.script, patience, stop)?;
     let is_same = |finding: &Finding| match entry.cause.quirk() {
         Some(_) => {

@@ -126,7 +126,9 @@ impl Runner<'_> {
 
     fn stays_blocked(&mut self, client: Client, symptom: &str) -> Result<(), Stop> {
         let (expected, got) = (format!("a reply to client {client}"), Fault::Hang.to_string());
-        self.fail(self.waiters[&client], symptom.into(), expected, got).fatal = true;
+        let quirk = self.model.quirk_of_silence();
+        let failure = self.fail(self.waiters[&client], symptom.into(), expected, got);
+        (failure.fatal, failure.quirk) = (true, quirk);
         Err(Stop::Diverged)
     }
 
