@@ -57,13 +57,20 @@ impl<'a> Writer<'a> {
 
     #[inline]
     pub fn bulk(&mut self, bytes: &[u8]) {
-        if self.out.len() + bytes.len() > self.limit {
-            self.left_out += bytes.len() + 1;
+        self.bulk_of([bytes]);
+    }
+
+    /// One bulk string, joined from its parts.
+    #[inline]
+    pub fn bulk_of<const N: usize>(&mut self, parts: [&[u8]; N]) {
+        let len: usize = parts.iter().map(|part| part.len()).sum();
+        if self.out.len() + len > self.limit {
+            self.left_out += len + 1;
             return;
         }
-        self.out.reserve(bytes.len() + 16);
-        self.number(b'$', bytes.len() as i64);
-        self.out.extend_from_slice(bytes);
+        self.out.reserve(len + 16);
+        self.number(b'$', len as i64);
+        parts.iter().for_each(|part| self.out.extend_from_slice(part));
         self.out.extend_from_slice(b"\r\n");
     }
 

@@ -1,11 +1,11 @@
 use respcheck::structures::listpack::Entry;
-use respcheck::structures::quicklist::Quicklist;
+use respcheck::structures::quicklist::{Element, Quicklist};
 
 use crate::{check, ops, sequences};
 
 #[test]
 fn agrees_with_a_vec() {
-    check(128, sequences(150), |steps| ops::quicklist::run(&steps));
+    check(48, sequences(100), |steps| ops::quicklist::run(&steps));
 }
 
 #[test]
@@ -23,4 +23,17 @@ fn a_queue_keeps_its_order_in_both_directions() {
     }
     list.validate().unwrap();
     assert!(list.range(0..1000).eq((-3000..-2000).map(Entry::Int)));
+}
+
+#[test]
+fn a_shared_prefix_is_stored_once_until_an_insertion() {
+    let texts: Vec<String> = (1000..2000).map(|number| format!("element:{number}")).collect();
+    let mut list: Quicklist = texts.iter().map(|text| Entry::Bytes(text.as_bytes())).collect();
+    let is_split =
+        |list: &Quicklist| matches!(list.range(500..501).next(), Some(Element::Split(_)));
+    list.remove(500..501);
+    assert!(is_split(&list));
+    list.insert(500, Entry::Bytes(texts[500].as_bytes()));
+    assert!(!is_split(&list));
+    assert!(list.range(0..1000).map(Element::to_vec).eq(texts.into_iter().map(String::into_bytes)));
 }

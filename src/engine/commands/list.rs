@@ -7,6 +7,7 @@ use crate::engine::value::list::List;
 use crate::engine::{Argv, Command, Config, Context, Error, Result, Wait};
 use crate::resp::Writer;
 use crate::structures::listpack::Entry;
+use crate::structures::quicklist::Element;
 use End::{Left, Right};
 
 pub const COMMANDS: &[Command] = &[
@@ -66,7 +67,7 @@ impl End {
 
     /// Up to `count` elements, from this end inwards.
     #[inline]
-    fn walk(self, list: &List, count: usize) -> impl Iterator<Item = Entry<'_>> {
+    fn walk(self, list: &List, count: usize) -> impl Iterator<Item = Element<'_>> {
         let mut entries = list.range(self.span(list, count));
         std::iter::from_fn(move || if self == Left { entries.next() } else { entries.next_back() })
     }
@@ -100,10 +101,18 @@ fn push_all(list: &mut List, end: End, elements: Argv, config: &Config) {
     elements.iter().for_each(|element| list.insert(end.span(list, 0).start, element, config));
 }
 
+#[inline]
+fn write(reply: &mut Writer, element: Element) {
+    match element {
+        Element::Whole(entry) => reply.entry(entry),
+        Element::Split(parts) => reply.bulk_of(parts),
+    }
+}
+
 /// Writes and removes up to `count` elements. A reply that is too large leaves them in place.
 #[inline]
 fn take(list: &mut List, end: End, count: usize, reply: &mut Writer, config: &Config) {
-    end.walk(list, count).for_each(|entry| reply.entry(entry));
+    end.walk(list, count).for_each(|element| write(reply, element));
     if reply.overflow().is_none() {
         list.remove(end.span(list, count), config);
     }
@@ -175,7 +184,7 @@ fn blmpop(ctx: &mut Context, argv: Argv) -> Result {
 fn move_element(ctx: &mut Context, argv: Argv, from: End, to: End) -> Result<bool> {
     let (source, destination) = (argv[1], argv[2]);
     let found = ctx.db.get::<List>(source)?.and_then(|list| from.walk(list, 1).next());
-    let Some(element) = found.map(|entry| entry.text().to_vec()) else { return Ok(false) };
+    let Some(element) = found.map(Element::to_vec) else { return Ok(false) };
     let mut list = ctx.db.edit_or_create::<List>(destination)?;
     // Within one edit, a list that moves onto itself is never seen empty, so it keeps its TTL.
     if source == destination {
@@ -226,7 +235,7 @@ fn lindex(ctx: &mut Context, argv: Argv) -> Result {
     if let Some(list) = ctx.db.get::<List>(argv[1])?
         && let Some(index) = args::index(args::integer(argv[2])?, list.len())
     {
-        list.range(index..index + 1).for_each(|entry| ctx.reply.entry(entry));
+        list.range(index..index + 1).for_each(|element| write(&mut ctx.reply, element));
     } else {
         ctx.reply.null();
     }
@@ -239,7 +248,7 @@ fn lrange(ctx: &mut Context, argv: Argv) -> Result {
     let list = ctx.db.get::<List>(argv[1])?.unwrap_or(&missing);
     let range = args::index_range(start, stop, list.len());
     ctx.reply.array(range.len());
-    list.range(range).for_each(|entry| ctx.reply.entry(entry));
+    list.range(range).for_each(|element| write(&mut ctx.reply, element));
     Ok(())
 }
 

@@ -134,7 +134,7 @@ impl Type for List {
     }
 
     fn dump(&self, key: &[u8], dump: &mut Dump) {
-        dump.chunks(&[b"RPUSH", key], self.iter().map(|entry| [entry.text()]));
+        dump.chunks(&[b"RPUSH", key], self.iter().map(|element| [element.to_vec()]));
     }
 
     fn validate(&self) -> Result<(), Invalid> {

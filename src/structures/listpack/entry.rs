@@ -13,12 +13,24 @@ const LONG: u8 = 0xFF;
 
 /// An element of a [`Listpack`](super::Listpack). It is stored as given, so `Bytes(b"7")` and
 /// `Int(7)` differ; [`Entry::parse`] picks the one canonical form of a text.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Eq)]
 pub enum Entry<'a> {
     /// An integer, stored in 0 to 8 bytes.
     Int(i64),
     /// A byte string.
     Bytes(&'a [u8]),
+}
+
+impl PartialEq for Entry<'_> {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Entry::Int(a), Entry::Int(b)) => a == b,
+            // Names tend to differ at their ends, so that byte spares most full comparisons.
+            (Entry::Bytes(a), Entry::Bytes(b)) => a.last() == b.last() && a == b,
+            _ => false,
+        }
+    }
 }
 
 impl<'a> Entry<'a> {

@@ -172,22 +172,11 @@ impl Listpack {
     #[inline]
     pub fn find(&self, wanted: Entry, stride: usize) -> Option<Cursor> {
         let (bytes, wanted_tag) = (self.0.bytes(), wanted.tag());
-        // Names tend to differ at their ends, so that byte spares most full comparisons.
-        let telltale = match wanted {
-            Entry::Int(int) if wanted.size() > 1 => Some((0, int as u8)),
-            Entry::Bytes(text @ [.., last]) if wanted.size() == 1 + text.len() => {
-                Some((text.len() - 1, *last))
-            }
-            _ => None,
-        };
         let mut at = Cursor::START;
         loop {
             let before = at;
             let (tag, payload) = at.forward(bytes)?;
-            if tag == wanted_tag
-                && telltale.is_none_or(|(offset, byte)| bytes[payload.start + offset] == byte)
-                && decode(bytes, (tag, payload)) == wanted
-            {
+            if tag == wanted_tag && decode(bytes, (tag, payload)) == wanted {
                 return Some(before);
             }
             at = at.skip(stride - 1, bytes);

@@ -14,11 +14,34 @@ pub enum Place {
 
 #[derive(Debug, Clone, Arbitrary)]
 pub enum Op {
-    Insert { at: Place, item: Item, times: u8 },
-    Replace { at: Place, item: Item },
-    Remove { at: Place, len: u8 },
-    RemoveEqual { at: Place, len: u16 },
-    Read { at: Place, len: u8, ends: u8 },
+    Insert {
+        at: Place,
+        item: Item,
+        times: u8,
+    },
+    /// Strings with a common prefix, enough to leave blocks behind.
+    Flood {
+        front: bool,
+        prefix: u8,
+        times: u8,
+    },
+    Replace {
+        at: Place,
+        item: Item,
+    },
+    Remove {
+        at: Place,
+        len: u8,
+    },
+    RemoveEqual {
+        at: Place,
+        len: u16,
+    },
+    Read {
+        at: Place,
+        len: u8,
+        ends: u8,
+    },
 }
 
 pub fn run(ops: &[Op]) {
@@ -40,6 +63,15 @@ pub fn run(ops: &[Op]) {
                 for _ in 0..times {
                     list.insert(index, item.entry());
                     model.insert(index, item.clone());
+                }
+            }
+            Op::Flood { front, prefix, times } => {
+                let prefix = [30, 100, 190, 300][usize::from(prefix % 4)];
+                for number in 0..usize::from(times) * 16 / prefix {
+                    let index = if front { 0 } else { model.len() };
+                    let text = [vec![b'x'; prefix], vec![number as u8 % 5; number % 3]].concat();
+                    model.insert(index, Owned::Bytes(text));
+                    list.insert(index, model[index].entry());
                 }
             }
             Op::Replace { at, item } => {
@@ -64,15 +96,16 @@ pub fn run(ops: &[Op]) {
                 let mut got = list.range(range.clone());
                 let mut expected = model[range.clone()].iter().map(Owned::entry);
                 for step in 0..=range.len() {
-                    if ends >> (step % 8) & 1 == 0 {
-                        assert_eq!(got.next(), expected.next());
-                    } else {
-                        assert_eq!(got.next_back(), expected.next_back());
-                    }
+                    let (got, expected) = match ends >> (step % 8) & 1 {
+                        0 => (got.next(), expected.next()),
+                        _ => (got.next_back(), expected.next_back()),
+                    };
+                    assert!(got.into_iter().eq(expected), "{got:?} is not {expected:?}");
                 }
             }
         }
         list.validate().unwrap();
+        assert_eq!(list.size(), model.iter().map(|item| item.entry().size()).sum::<usize>());
         assert!(list.range(0..list.len()).eq(model.iter().map(Owned::entry)));
     }
 }

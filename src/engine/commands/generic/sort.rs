@@ -206,7 +206,7 @@ fn load(item: Option<&Item>, options: &Options, texts: &mut Texts) -> Result<(Ve
     let mut add =
         |text: &[u8]| rows.push(Row { number: 0.0, text: None, element: texts.push(text) });
     match value {
-        Value::List(list) => list.range(ranks(list.len())).for_each(|it| add(&it.text())),
+        Value::List(list) => list.range(ranks(list.len())).for_each(|it| add(&it.to_vec())),
         Value::SortedSet(set) => set.range(ranks(set.len())).for_each(|(member, _)| add(member)),
         Value::Set(set) => {
             let ranks = ranks(set.len());

@@ -4,11 +4,15 @@
 //! numbers are relative to the first block's and may wrap: an edit renumbers only the blocks
 //! towards the nearer end, which for a push or a pop is none.
 //!
+//! Once pushes have left a block behind, the prefix that its strings share is stored only once.
+//! Reads and removals work on such a block as it is; an insertion expands it again.
+//!
 //! ```text
-//!  first:    -2         1           5
-//!         ┌───────┬───────────┬───────┐
-//!         │ a b c │ d e f g   │ h i   │     index 4 is number -2 + 4 = 2: `e`
-//!         └───────┴───────────┴───────┘
+//!  first:        -2                1              5
+//!  prefix:                         job:
+//!         ┌───────────────────┬─────────┬─────────────┐
+//!         │ job:1 job:2 job:3 │ 4 5 6 7 │ job:8 job:9 │     index 4 is number -2 + 4: `job:5`
+//!         └───────────────────┴─────────┴─────────────┘
 //! ```
 //!
 //! ```
@@ -20,14 +24,15 @@
 //! assert!(list.range(0..2).eq([Entry::Bytes(b"head"), Entry::Int(5_000)]));
 //! ```
 
+mod block;
+
 use std::collections::{VecDeque, vec_deque};
 use std::ops::Range;
 
 use super::listpack::{self, Cursor, Entry, Listpack};
 use super::{Invalid, invariant};
-
-/// With its header, a full block is an allocation of 1 KiB. A larger entry has a block to itself.
-const BLOCK_SIZE: usize = 1014;
+pub use block::Element;
+use block::{Block, Run};
 
 /// A sequence with O(1) edits at both ends and O(log n) indexing.
 #[derive(Clone, Debug, Default)]
@@ -35,22 +40,6 @@ pub struct Quicklist {
     blocks: VecDeque<Block>,
     len: usize,
     size: usize,
-}
-
-#[derive(Clone, Debug)]
-struct Block {
-    first: usize,
-    entries: Listpack,
-}
-
-impl Block {
-    fn takes(&self, bytes: usize) -> bool {
-        self.entries.size() + bytes <= BLOCK_SIZE
-    }
-
-    fn next_first(&self) -> usize {
-        self.first.wrapping_add(self.entries.len())
-    }
 }
 
 impl Quicklist {
@@ -90,18 +79,18 @@ impl Quicklist {
     pub fn range(&self, range: Range<usize>) -> Iter<'_> {
         assert!(range.end <= self.len, "the range lies in the list");
         if range.is_empty() {
-            return listpack::Iter::default().into();
+            return Iter::default();
         }
         let (first, from) = self.locate(range.start);
-        let head = &self.blocks[first].entries;
-        if from + range.len() <= head.len() {
-            return head.range(from..from + range.len()).into();
+        let head = &self.blocks[first];
+        if from + range.len() <= head.entries.len() {
+            return Iter { front: head.range(from..from + range.len()), ..Iter::default() };
         }
         let (last, until) = self.locate(range.end);
         Iter {
-            front: head.range(from..head.len()),
+            front: head.range(from..head.entries.len()),
             middle: self.blocks.range(first + 1..last),
-            back: self.blocks[last].entries.range(0..until),
+            back: self.blocks[last].range(0..until),
         }
     }
 
@@ -121,21 +110,23 @@ impl Quicklist {
         }
         let (mut found, within) = self.locate(index);
         let block = &mut self.blocks[found];
-        let (at, number) = (block.entries.seek(within), block.first.wrapping_add(within));
+        let number = block.first.wrapping_add(within);
         if block.takes(bytes) {
-            return (found, at);
+            return (found, block.expand().seek(within));
         }
         if within > 0 {
-            let entries = block.entries.split_off(at);
             found += 1;
-            if !entries.is_empty() {
-                self.blocks.insert(found, Block { first: number, entries });
+            if within < block.entries.len() {
+                let entries = block.expand();
+                let rest = entries.split_off(entries.seek(within));
+                self.blocks.insert(found, Block::new(number, rest));
             }
         }
         // The place now lies between two blocks.
         if found > 0 && self.blocks[found - 1].takes(bytes) {
-            (found - 1, self.blocks[found - 1].entries.end())
+            (found - 1, self.blocks[found - 1].expand().end())
         } else if self.blocks.get(found).is_some_and(|block| block.takes(bytes)) {
+            self.blocks[found].expand();
             (found, Cursor::START)
         } else {
             self.open_block(found, number)
@@ -143,7 +134,13 @@ impl Quicklist {
     }
 
     fn open_block(&mut self, block: usize, first: usize) -> (usize, Cursor) {
-        self.blocks.insert(block, Block { first, entries: Listpack::new() });
+        // The next block but one, so that pushes and pops around a border do not redo the work.
+        match self.blocks.len() {
+            len @ 2.. if block == len => self.blocks[len - 2].compress(),
+            2.. if block == 0 => self.blocks[1].compress(),
+            _ => {}
+        }
+        self.blocks.insert(block, Block::new(first, Listpack::new()));
         (block, Cursor::START)
     }
 
@@ -151,10 +148,10 @@ impl Quicklist {
     pub fn replace(&mut self, index: usize, entry: Entry) {
         assert!(index < self.len, "the index lies in the list");
         let (block, within) = self.locate(index);
-        let entries = &self.blocks[block].entries;
+        let entries = self.blocks[block].expand();
         let at = entries.seek(within);
         let freed = entries.next(&mut { at }).map_or(0, Entry::size);
-        if entries.len() == 1 || entries.size() - freed + entry.size() <= BLOCK_SIZE {
+        if entries.len() == 1 || self.blocks[block].takes(entry.size().saturating_sub(freed)) {
             self.edit(block, |entries| _ = entries.splice(at, 1, &[entry]));
         } else {
             self.remove(index..index + 1);
@@ -165,19 +162,19 @@ impl Quicklist {
     /// Removes the entries in `range`. Panics if it passes the end.
     #[inline]
     pub fn remove(&mut self, range: Range<usize>) {
-        self.thin_out(range, |entries, part| {
+        self.thin_out(range, |Block { entries, .. }, part| {
             entries.splice(entries.seek(part.start), part.len(), &[]);
         });
     }
 
     /// Removes the entries in `range` that equal `unwanted`. Panics if it passes the end.
     pub fn remove_equal(&mut self, range: Range<usize>, unwanted: Entry) {
-        self.thin_out(range, |entries, part| entries.remove_equal(part, unwanted));
+        self.thin_out(range, |block, part| block.remove_equal(part, unwanted));
     }
 
     /// Lets `thin` remove entries from each block's part of `range`, then tidies the ring.
     #[inline]
-    fn thin_out(&mut self, range: Range<usize>, mut thin: impl FnMut(&mut Listpack, Range<usize>)) {
+    fn thin_out(&mut self, range: Range<usize>, mut thin: impl FnMut(&mut Block, Range<usize>)) {
         assert!(range.end <= self.len, "the range lies in the list");
         if range.is_empty() {
             return;
@@ -187,14 +184,14 @@ impl Quicklist {
         let mut number = self.blocks[first].first;
         while left > 0 {
             let block = &mut self.blocks[end];
-            let (len, size) = (block.entries.len(), block.entries.size());
+            let (len, size) = (block.entries.len(), block.size());
             let part = from..len.min(from + left);
             (left, from, end) = (left - part.len(), 0, end + 1);
-            thin(&mut block.entries, part);
+            thin(block, part);
             self.len -= len - block.entries.len();
-            self.size -= size - block.entries.size();
+            self.size -= size - block.size();
             block.first = number;
-            number = block.next_first();
+            number = number.wrapping_add(block.entries.len());
         }
         self.renumber(end, self.len.wrapping_sub(old_len));
         // Pops leave the end blocks to fill or drain; a hole in the middle may stay for good.
@@ -205,7 +202,7 @@ impl Quicklist {
         }
     }
 
-    /// Applies an edit that leaves the block neither empty nor overfull.
+    /// Applies an edit that leaves an expanded block neither empty nor overfull.
     #[inline]
     fn edit(&mut self, block: usize, edit: impl FnOnce(&mut Listpack)) {
         let entries = &mut self.blocks[block].entries;
@@ -233,11 +230,14 @@ impl Quicklist {
     fn merge(&mut self, blocks: Range<usize>) {
         let mut kept = blocks.start;
         for next in blocks.clone() {
-            let entries = std::mem::take(&mut self.blocks[next].entries);
-            if kept > blocks.start && self.blocks[kept - 1].takes(entries.size()) {
-                self.blocks[kept - 1].entries.append(entries.iter());
-            } else if !entries.is_empty() {
-                self.blocks[kept] = Block { first: self.blocks[next].first, entries };
+            let mut block = std::mem::take(&mut self.blocks[next]);
+            if block.entries.is_empty() {
+                continue;
+            }
+            if kept > blocks.start && self.blocks[kept - 1].takes(block.size()) {
+                self.blocks[kept - 1].expand().append(block.expand().iter());
+            } else {
+                self.blocks[kept] = block;
                 kept += 1;
             }
         }
@@ -257,7 +257,7 @@ impl Quicklist {
             invariant!(block.takes(0) || entries.len() == 1, "quicklist: block {n} is overfull");
             let start = block.first.wrapping_sub(self.blocks[0].first);
             invariant!(start == len, "quicklist: block {n} starts at {len}, but says {start}");
-            (len, size) = (len + entries.len(), size + entries.size());
+            (len, size) = (len + entries.len(), size + block.size());
         }
         invariant!(len == self.len, "quicklist: holds {len} entries, but says {}", self.len);
         invariant!(size == self.size, "quicklist: holds {size} bytes, but says {}", self.size);
@@ -274,28 +274,28 @@ impl<'a> FromIterator<Entry<'a>> for Quicklist {
 }
 
 /// A run of entries, walkable from both ends.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Iter<'a> {
-    front: listpack::Iter<'a>,
+    front: Run<'a>,
     middle: vec_deque::Iter<'a, Block>,
-    back: listpack::Iter<'a>,
+    back: Run<'a>,
 }
 
 impl<'a> From<listpack::Iter<'a>> for Iter<'a> {
     #[inline]
-    fn from(front: listpack::Iter<'a>) -> Self {
-        Iter { front, middle: Default::default(), back: Default::default() }
+    fn from(entries: listpack::Iter<'a>) -> Self {
+        Iter { front: Run { prefix: &[], entries }, ..Iter::default() }
     }
 }
 
 impl<'a> Iterator for Iter<'a> {
-    type Item = Entry<'a>;
+    type Item = Element<'a>;
 
     #[inline]
-    fn next(&mut self) -> Option<Entry<'a>> {
-        if self.front.len() == 0 {
+    fn next(&mut self) -> Option<Element<'a>> {
+        if self.front.entries.len() == 0 {
             let block = self.middle.next();
-            self.front = block.map_or_else(|| std::mem::take(&mut self.back), |b| b.entries.iter());
+            self.front = block.map_or_else(|| std::mem::take(&mut self.back), Block::iter);
         }
         self.front.next()
     }
@@ -304,9 +304,9 @@ impl<'a> Iterator for Iter<'a> {
 impl DoubleEndedIterator for Iter<'_> {
     #[inline]
     fn next_back(&mut self) -> Option<Self::Item> {
-        if self.back.len() == 0 {
+        if self.back.entries.len() == 0 {
             let block = self.middle.next_back();
-            self.back = block.map_or_else(|| std::mem::take(&mut self.front), |b| b.entries.iter());
+            self.back = block.map_or_else(|| std::mem::take(&mut self.front), Block::iter);
         }
         self.back.next_back()
     }
