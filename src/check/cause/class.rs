@@ -19,6 +19,8 @@ pub enum Class {
     Infinite,
     Empty,
     Pattern,
+    /// Two or more `*` and nothing else.
+    Stars,
     /// A number to C's parsers and not to Redis's integer grammar: `+1`, `01`, `-0`, ` 1`.
     LaxNumber,
     Hexadecimal,
@@ -36,6 +38,7 @@ impl Class {
         match argument {
             [] => Class::Empty,
             [symbol] if b"*$>+-~=#".contains(symbol) => Class::Symbol(*symbol),
+            _ if argument.iter().all(|&byte| byte == b'*') => Class::Stars,
             _ if argument.len() > SHORT => Class::Long,
             _ if argument.iter().any(|byte| !matches!(byte, b' '..=b'~')) => Class::Binary,
             [b'(', bound @ ..] => Class::of(bound).max(Class::Exclusive),
@@ -105,6 +108,7 @@ impl Class {
             Class::Infinite => "infinity",
             Class::Empty => "empty argument",
             Class::Pattern => "glob pattern",
+            Class::Stars => "only stars",
             Class::LaxNumber => "lax number",
             Class::Hexadecimal => "hex number",
             Class::Underscored => "number with underscore",
