@@ -78,7 +78,7 @@ impl Draft<'_> {
     }
 
     /// A token that mostly accepts the byte, and otherwise just fails to.
-    fn token(&mut self, byte: u8) -> Bytes {
+    pub fn token(&mut self, byte: u8) -> Bytes {
         let literal =
             |byte: u8| if b"*?[]^-\\".contains(&byte) { vec![b'\\', byte] } else { vec![byte] };
         let not = if self.chance(20) { &b"^"[..] } else { b"" };

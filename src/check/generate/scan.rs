@@ -50,8 +50,8 @@ fn filters(g: &mut Draft, sample: &[u8]) -> Words {
         _ => words![],
     };
     // A pattern for the first byte alone lets many elements through.
-    let pattern = match sample.get(..1) {
-        Some(first) if g.chance(40) => [g.pattern(first), "*".into()].concat(),
+    let pattern = match sample.first() {
+        Some(&first) if g.chance(40) => [g.token(first), "*".into()].concat(),
         _ => g.pattern(sample),
     };
     options![g; ("MATCH", pattern), own]
