@@ -7,6 +7,7 @@ mod durability;
 mod expiry;
 mod fixture;
 mod limits;
+mod long_strings;
 mod process;
 mod protocol;
 mod streams;

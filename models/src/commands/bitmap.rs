@@ -81,16 +81,8 @@ fn in_bits(range: Range<usize>, unit: usize) -> Range<usize> {
     range.start * unit..range.end * unit
 }
 
-/// Before 7.4 a missing key is answered without a look at the range.
-fn skips_range(call: &Call, key: &[u8]) -> bool {
-    !call.exists(key) && !call.refuses(call.since(7, 4) || call.valkey())
-}
-
 fn bitcount(call: &mut Call, args: &mut Args) -> Outcome {
     let (key, range) = (args.next()?, args.rest());
-    if skips_range(call, key) {
-        return Ok(0.into());
-    }
     let (start, end) = match range {
         [] => (0, -1),
         [start] if !call.refuses(!call.valkey()) => (integer(start)?, -1),
@@ -107,18 +99,14 @@ fn bitpos(call: &mut Call, args: &mut Args) -> Outcome {
     if wanted != 0 && wanted != 1 {
         return fail("ERR The bit argument must be 1 or 0.");
     }
-    // A missing key is an endless run of clear bits.
-    let in_missing_key = Ok((-wanted).into());
-    if skips_range(call, key) {
-        return in_missing_key;
-    }
     if range.len() > 3 {
         return fail(SYNTAX);
     }
     let start = range.first().map_or(Ok(0), |start| integer(start))?;
     let unit = unit(range.get(2))?;
     let end = range.get(1).map_or(Ok(-1), |end| integer(end))?;
-    let Some(bytes) = string(call, key)? else { return in_missing_key };
+    // A missing key is an endless run of clear bits.
+    let Some(bytes) = string(call, key)? else { return Ok((-wanted).into()) };
     let mut bits = in_bits(places(start, end, bytes.len() * 8 / unit), unit);
     // With no end given, the search goes on into the padding.
     if range.len() < 2 && !bits.is_empty() {

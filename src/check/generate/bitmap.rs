@@ -42,13 +42,17 @@ pub const PROBES: &[&str] = &[
 
 /// Noise, or long stretches of equal bits with a few others among them.
 pub fn fill(g: &mut Draft, key: Key, count: usize) {
-    let length =
-        if count <= 12 && g.chance(25) { g.pick(&[16, 32, 64]) + count - 1 } else { count };
+    let length = match count {
+        ..=12 if g.chance(25) => g.pick(&[16, 32, 64]) + count - 1,
+        1000.. if g.chance(15) => 8 * count,
+        _ => count,
+    };
     // Some servers keep a bitmap that SETBIT made in a type of its own.
     if g.chance(35) {
         let mut bits = vec![8 * length - 1 - g.below(8)];
         bits.extend((0..g.below(6)).map(|_| g.below(8 * length)));
         bits.into_iter().for_each(|bit| g.send(words!["SETBIT", key, bit, 1]));
+        note_edit(g, key, (length - count) as i64);
         return;
     }
     let mut bytes = if g.chance(40) { g.noise(length) } else { vec![g.pick(&[0, 0xff]); length] };

@@ -471,5 +471,12 @@ fn similar_strings(g: &mut Draft) -> [Bytes; 2] {
         let end = copy.len().min(start + g.below(4));
         copy.splice(start..end, draw(g, added));
     }
-    [original, copy]
+    // One side may be very long. Both would cost their product.
+    if g.swarm.size > 1000 && g.chance(30) {
+        let (at, size) = (g.below(copy.len() + 1), g.swarm.size);
+        copy.splice(at..at, vec![b'x'; size]);
+    }
+    let mut strings = [original, copy];
+    g.shuffle(&mut strings);
+    strings
 }

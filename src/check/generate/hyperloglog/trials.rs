@@ -13,30 +13,29 @@ pub fn accuracy_plan(g: &mut Draft, round: u64) {
     let in_turn = |sizes: &[u64]| sizes[round as usize % sizes.len()];
     let rare = RARE.iter().find(|(period, _)| round % period == period / 4 + 1);
     // By default a sketch turns dense at about 1650 elements.
-    let third = rare.map_or(in_turn(&[500, 1650, 500, 2000, 500]), |&(_, size)| size);
-    for cardinality in [in_turn(&[1, 10, 100]), 1000, third] {
-        trial(g, cardinality);
+    let last = rare.map_or(in_turn(&[500, 1650, 500, 2000, 500]), |&(_, size)| size);
+    let keys = [0; 2].map(|_| g.new_key(Family::HyperLogLog));
+    for cardinality in [in_turn(&[1, 10, 100]), 1000, 1000, 1000, 1000, last] {
+        g.send(words!["DEL", keys.to_vec()]);
+        trial(g, keys, cardinality);
     }
 }
 
 /// Adds the set to one key, or in overlapping parts to two that are then merged or counted together.
-fn trial(g: &mut Draft, cardinality: u64) {
+fn trial(g: &mut Draft, [key, other]: [Key; 2], cardinality: u64) {
     let prefix = format!("{:x}.", g.bits() >> 24);
-    let mut keys = vec![g.new_key(Family::HyperLogLog)];
     let cut = if g.chance(25) { g.below(cardinality as usize) as u64 } else { 0 };
-    add(g, keys[0], &prefix, cut..cardinality);
+    let mut count = words!["PFCOUNT", key];
+    add(g, key, &prefix, cut..cardinality);
     if cut > 0 {
-        keys.push(g.new_key(Family::HyperLogLog));
-        add(g, keys[1], &prefix, 0..cardinality.min(cut + 50));
+        add(g, other, &prefix, 0..cardinality.min(cut + 50));
         if g.chance(50) && !g.profile.missing.contains("pfmerge") {
-            g.send(words!["PFMERGE", keys.clone()]);
-            keys.truncate(1);
+            g.send(words!["PFMERGE", key, other]);
+        } else {
+            count.push(other.name().into());
         }
     }
-    g.send_request(Request {
-        estimates: Some(cardinality),
-        ..Request::new(words!["PFCOUNT", keys])
-    });
+    g.send_request(Request { estimates: Some(cardinality), ..Request::new(count) });
 }
 
 fn add(g: &mut Draft, key: Key, prefix: &str, numbers: std::ops::Range<u64>) {
