@@ -168,7 +168,8 @@ pub fn reproduce(
     let patience = match entry.cause.quirk() {
         // Every run on Redis sits this one out.
         Some(Quirk::StoreWakesNobody) => Duration::from_millis(200),
-        _ if entry.cause.is_fatal() => Duration::from_secs(1),
+        // A server may take seconds to write its crash report, and must not pass for hung.
+        _ if entry.cause.is_fatal() && entry.cause.symptom != "crash" => Duration::from_secs(1),
         _ => HANG,
     };
     let (_, findings) = judge(rig, &entry.script, patience, stop)?;
