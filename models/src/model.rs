@@ -25,6 +25,8 @@ pub struct Mismatch {
     pub expected: String,
     /// The innermost difference in a few words and without values, such as "integer for error".
     pub kind: String,
+    /// The values are right, and only the RESP types that carry them are not.
+    pub form_only: bool,
     /// The quirk that explains it, if one does.
     pub quirk: Option<Quirk>,
     /// In an EXEC, the queued command whose reply was wrong.
@@ -159,7 +161,13 @@ impl Model {
             Some(reply) => matcher.mismatch(&expect, reply).map_or(Verdict::Right, Verdict::Wrong),
             None => {
                 let (expected, kind) = (matcher.show(&expect), "silence for reply".into());
-                Verdict::Wrong(Mismatch { expected, kind, quirk: None, queued: None })
+                Verdict::Wrong(Mismatch {
+                    expected,
+                    kind,
+                    form_only: false,
+                    quirk: None,
+                    queued: None,
+                })
             }
         }
     }

@@ -41,6 +41,8 @@ pub enum Quirk {
     BulkForSimple,
     /// The right number, written another way: `1.0` for `1`.
     FloatText,
+    /// An integer reply for a float that happens to be whole.
+    IntegerForFloat,
     /// An error whose code is absent, or is not its first word: `ERR WRONGTYPE …`.
     ErrorCode,
     /// Geo searches miss members when they or the centre lie on an upper edge of the map.
@@ -58,10 +60,11 @@ pub enum Quirk {
 }
 
 impl Quirk {
-    pub const ALL: [Quirk; 10] = [
+    pub const ALL: [Quirk; 11] = [
         Quirk::SimpleForBulk,
         Quirk::BulkForSimple,
         Quirk::FloatText,
+        Quirk::IntegerForFloat,
         Quirk::ErrorCode,
         Quirk::GeoUpperEdge,
         Quirk::GeoBoxRim,
@@ -76,6 +79,7 @@ impl Quirk {
             Quirk::SimpleForBulk => "simple string for bulk string",
             Quirk::BulkForSimple => "bulk string for simple string",
             Quirk::FloatText => "float text",
+            Quirk::IntegerForFloat => "integer for float",
             Quirk::ErrorCode => "error code",
             Quirk::GeoUpperEdge => "geo search misses members at an upper edge",
             Quirk::GeoBoxRim => "geo search misses members at the rim of a wide box",

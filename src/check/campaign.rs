@@ -405,10 +405,11 @@ impl Job<'_> {
                 let ledger = self.shared.ledger();
                 (ledger.known(), ledger.is_settled(fingerprint))
             };
+            let explained = run.is_explained(failure, &known);
             let may_recheck = self.rechecking <= self.work.exploring.mul_f64(RECHECK_SHARE);
             let is_overlooked =
                 failure.quirk.is_some_and(|quirk| known.overlooked.contains(&quirk));
-            if !failure.fatal && (settled || is_overlooked || (failure.explained && !may_recheck)) {
+            if !failure.fatal && (settled || is_overlooked || (explained && !may_recheck)) {
                 continue;
             }
             let started = Instant::now();
@@ -416,7 +417,7 @@ impl Job<'_> {
                 Investigator { rig: &mut *self.rig, known: (*known).clone(), stop };
             let (finding, traits) = investigator.investigate(run, failure)?;
             self.shrinking += started.elapsed();
-            self.rechecking += started.elapsed() * u32::from(failure.explained);
+            self.rechecking += started.elapsed() * u32::from(explained);
             // A quirk that has since been found everywhere leaves other failures with nothing to stand on.
             if finding.failed_replays == 0 && run.failures.iter().any(|other| other.quirk.is_some())
             {
@@ -428,7 +429,7 @@ impl Job<'_> {
                 ..finding
             };
             let mut ledger = self.shared.ledger();
-            ledger.settle(failure, fingerprint, &traits, finding);
+            ledger.settle(failure, (fingerprint, explained), &traits, finding);
             if *fail_fast && ledger.new_findings() > 0 {
                 self.shared.halt();
                 break;

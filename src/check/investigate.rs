@@ -1,12 +1,14 @@
 //! From a failure to its cause: pin it down, shrink it, confirm it, and blame the right command.
 
+use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use super::Error;
-use super::cause::{Cause, EXISTING_KEY, Known, Sign, Traits};
+use super::cause::{Cause, EITHER, EXISTING_KEY, Known, Sign, Traits, keyword, keywords};
 use super::finding::Finding;
+use super::generate::is_costly;
 use super::plan::{Action, Plan, Step};
 use super::rig::Rig;
 use super::run::{Care, Conditions, DERIVED_READS, Executed, Failure, Run};
@@ -50,6 +52,8 @@ struct Quarry {
     failure: Failure,
     /// A fault in a pipeline could be any request's, until a lock-step run says which.
     pinned: bool,
+    /// A known cause accounted for it from the start.
+    explained: bool,
     patience: Duration,
     tries: u32,
 }
@@ -67,8 +71,13 @@ impl Investigator<'_> {
     ) -> Result<(Finding, Traits), Error> {
         let plan = run.reproducer(failure);
         let patience = patience_for(failure);
-        let mut quarry =
-            Quarry { failure: failure.clone(), pinned: !failure.fatal, patience, tries: 1 };
+        let mut quarry = Quarry {
+            failure: failure.clone(),
+            pinned: !failure.fatal,
+            explained: run.is_explained(failure, &self.known),
+            patience,
+            tries: 1,
+        };
         let (failed, mut first) =
             self.replay(&plan, &quarry, if failure.fatal { 2 } else { FLAKY_TRIES }, true)?;
         if first.is_none() && failure.fatal {
@@ -97,7 +106,10 @@ impl Investigator<'_> {
                 continue;
             }
             let tries = if failed < replays { 10 * replays / failed.max(1) } else { 1 };
-            let finding = self.diagnose(&best, tries)?;
+            let (mut finding, culprit) = self.diagnose(&best, tries)?;
+            if failed == replays && quarry.patience == HANG {
+                self.widen(&mut finding.cause, &best, culprit, &quarry)?;
+            }
             return Ok((Finding { replays, failed_replays: failed, ..finding }, traits));
         }
     }
@@ -150,9 +162,9 @@ impl Investigator<'_> {
         let wanted = &quarry.failure;
         let is_quarry = |failure: &&Failure| {
             // A known bug earlier in the plan must not take the place of an unknown one.
-            let is_decoy = failure.explained
-                && !wanted.explained
-                && run.trace[failure.length..].iter().any(|later| later.is(&wanted.sign.command));
+            let is_decoy = !quarry.explained
+                && run.trace[failure.length..].iter().any(|later| later.is(&wanted.sign.command))
+                && run.is_explained(failure, &self.known);
             // A check that the server lacks shows as a wrong error while the request has a second fault.
             let is_unmasked = wanted.sign.symptom.starts_with("wrong error")
                 && failure.sign.symptom == "no error";
@@ -203,48 +215,84 @@ impl Investigator<'_> {
         best
     }
 
-    /// Names the cause of a failure whose plan is already as short as it will get.
-    pub fn diagnose(&mut self, sighting: &Sighting, tries: u32) -> Result<Finding, Error> {
-        let Sighting { failure, .. } = sighting;
-        let cause = match self.damage(sighting)? {
-            Some(cause) => cause,
-            None => Cause::new(&failure.sign.command, sighting.traits(), &failure.sign.symptom),
+    /// Turns each keyword of a cause into all those that do as well in its place, as in `MAX|MIN`.
+    fn widen(
+        &mut self,
+        cause: &mut Cause,
+        sighting: &Sighting,
+        culprit: usize,
+        quarry: &Quarry,
+    ) -> Result<(), Error> {
+        let (plan, Executed { step, command: Some(command), .. }) =
+            (sighting.plan(), &sighting.run.trace[culprit])
+        else {
+            return Ok(());
         };
+        let Some(at) = plan.iter().rposition(|candidate| candidate == step) else { return Ok(()) };
+        let used: Vec<_> = step.argv().iter().map(|argument| keyword(command, argument)).collect();
+        for (position, word) in
+            used.iter().enumerate().filter_map(|(position, word)| Some((position, (*word)?)))
+        {
+            let mut alike = BTreeSet::from([word]);
+            for other in keywords(command).filter(|&other| !used.contains(&Some(other))) {
+                let mut candidate = plan.clone();
+                candidate[at].set(position, other.as_bytes());
+                if !is_costly(candidate[at].argv()) && self.sight(candidate, quarry)?.is_some() {
+                    alike.insert(other);
+                }
+            }
+            if cause.when.remove(word) {
+                cause.when.insert(Vec::from_iter(alike).join(EITHER));
+            }
+        }
+        Ok(())
+    }
+
+    /// Names the cause of a failure whose plan is already as short as it will get, and gives the
+    /// culprit's place in the trace.
+    pub fn diagnose(&mut self, sighting: &Sighting, tries: u32) -> Result<(Finding, usize), Error> {
+        let Sighting { failure, .. } = sighting;
+        let own = || {
+            (
+                Cause::new(&failure.sign.command, sighting.traits(), &failure.sign.symptom),
+                failure.request,
+            )
+        };
+        let (cause, culprit) = self.damage(sighting)?.unwrap_or_else(own);
         let script =
             Script { plan: sighting.plan(), overlooked: self.known.overlooked.clone(), tries };
-        Ok(Finding::of_failure(cause, &script, failure))
+        Ok((Finding::of_failure(cause, &script, failure), culprit))
     }
 
     /// If the data was wrong before the failing request, the write that made it so.
-    fn damage(&mut self, Sighting { run, failure }: &Sighting) -> Result<Option<Cause>, Error> {
-        if failure.fatal || failure.quirk.is_some() {
+    fn damage(
+        &mut self,
+        Sighting { run, failure }: &Sighting,
+    ) -> Result<Option<(Cause, usize)>, Error> {
+        if failure.fatal || failure.form_only || failure.quirk.is_some() {
             return Ok(None);
         }
         let writes = run.trace[..failure.request]
             .iter()
             .enumerate()
             .filter(|(_, step)| step.writes() && !step.spoilt);
-        let mut culprit: Option<(&Executed, Sign)> = None;
+        let mut culprit: Option<(usize, Sign)> = None;
         let mut end = failure.request;
-        for (at, write) in writes.rev().take(8) {
+        for (at, _) in writes.rev().take(8) {
             let mut plan: Plan =
                 run.trace[..end].iter().map(|executed| executed.step.clone()).collect();
             plan.push(Step { client: 0, action: Action::Audit });
             let audit = self.run(plan, Care::Describing, HANG)?;
             let shows_damage = |seen: &&Failure| {
-                let own_fault = audit
-                    .traits_of(seen)
-                    .is_some_and(|traits| self.known.explains_reply(&seen.sign, traits));
+                let own_fault = audit.is_known_reply(seen, &self.known);
                 let is_derived = DERIVED_READS.contains(&seen.sign.command.as_str());
-                let is_shape =
-                    seen.sign.symptom.contains(" for ") && !seen.sign.symptom.contains("null");
                 seen.request >= end
-                    && !(seen.fatal || own_fault || is_shape || seen.quirk.is_some())
+                    && !(seen.fatal || own_fault || seen.form_only || seen.quirk.is_some())
                     && (!is_derived || (seen.sign == failure.sign && seen.sign.command != "type"))
                     && culprit.as_ref().is_none_or(|(_, sign)| *sign == seen.sign)
             };
             match audit.failures.iter().find(shows_damage) {
-                Some(seen) => culprit = Some((write, seen.sign.clone())),
+                Some(seen) => culprit = Some((at, seen.sign.clone())),
                 None => break,
             }
             end = at;
@@ -254,13 +302,12 @@ impl Investigator<'_> {
             [EXISTING_KEY, "extra arguments", "many arguments", "zero", "CREATE", "MKSTREAM"]
                 .contains(&name.as_str())
         };
-        Ok(culprit.and_then(|(write, sign)| {
-            let when = write.traits.clone()?;
-            let is_innocent = is_constructor(write.name()) && when.iter().all(is_plain);
-            (!is_innocent).then(|| Cause {
-                shown_by: Some(sign.command),
-                ..Cause::new(write.name(), when, &sign.symptom)
-            })
+        Ok(culprit.and_then(|(at, sign)| {
+            let (name, when) = (run.trace[at].name(), run.trace[at].traits.clone()?);
+            let is_innocent = is_constructor(name) && when.iter().all(is_plain);
+            let cause =
+                Cause { shown_by: Some(sign.command), ..Cause::new(name, when, &sign.symptom) };
+            (!is_innocent).then_some((cause, at))
         }))
     }
 }

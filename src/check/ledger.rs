@@ -82,7 +82,7 @@ impl Ledger {
     pub fn settle(
         &mut self,
         failure: &Failure,
-        fingerprint: u64,
+        (fingerprint, was_explained): (u64, bool),
         traits: &Traits,
         mut finding: Finding,
     ) {
@@ -101,8 +101,8 @@ impl Ledger {
         } else if cause.shown_by.is_some() {
             Arc::make_mut(&mut self.known).add_sign(&cause, failure.sign.clone());
         }
-        // Damage from another kind of write can look just the same.
-        if cause.shown_by.is_none() || failure.explained {
+        // Unless it was foreseen, damage from another kind of write could look just the same.
+        if cause.shown_by.is_none() || was_explained {
             self.settled.insert(fingerprint);
         }
         self.add(finding);

@@ -71,6 +71,14 @@ impl Step {
         positions.into_iter().flatten().map(|at| &self.argv()[at][..]).collect()
     }
 
+    /// Puts a literal value in place of an argument.
+    pub fn set(&mut self, position: usize, value: &[u8]) {
+        if let Some(request) = self.request_mut() {
+            request.argv[position] = value.into();
+            request.uses.retain(|&(filled, _)| filled != position);
+        }
+    }
+
     pub fn request_mut(&mut self) -> Option<&mut Request> {
         match &mut self.action {
             Action::Send(request) => Some(request),

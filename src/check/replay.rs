@@ -135,7 +135,7 @@ fn judge(
         let failures = quirk.clone().map_or_else(|| run.failures.clone(), |failure| vec![failure]);
         for failure in failures {
             let sighting = Sighting { run, failure };
-            findings.push(investigator.diagnose(&sighting, script.tries)?);
+            findings.push(investigator.diagnose(&sighting, script.tries)?.0);
             run = sighting.run;
         }
         if !quirk

@@ -151,9 +151,8 @@ impl TargetRig {
                 .log()
                 .filter(|_| matches!(fault, Fault::Crash(_) | Fault::Hang)),
             got: fault.to_string(),
-            quirk: None,
             fatal: true,
-            explained: false,
+            ..Failure::default()
         })
     }
 

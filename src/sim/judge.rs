@@ -52,7 +52,7 @@ impl Wrong {
             got,
             quirk: None,
             fatal: false,
-            explained: false,
+            form_only: false,
             log: None,
         }
     }

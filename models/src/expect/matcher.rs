@@ -12,6 +12,8 @@ pub struct Matcher<'a> {
     pub(super) rules: &'a Rules,
     /// One more quirk to overlook, to see whether it explains a mismatch.
     trying: Option<Quirk>,
+    /// Only values are compared, whatever RESP types carry them.
+    any_form: bool,
 }
 
 /// The innermost place where a reply is wrong.
@@ -39,30 +41,50 @@ enum Item<'a> {
 
 impl<'a> Matcher<'a> {
     pub fn new(rules: &'a Rules, resp3: bool) -> Self {
-        Matcher { resp3, rules, trying: None }
+        Matcher { resp3, rules, trying: None, any_form: false }
     }
 
     pub fn accepts(self, expect: &Expect, reply: &Reply) -> bool {
         self.compare(expect, reply).is_ok()
     }
 
+    /// A wrong value goes before a wrong form, so that a reply's form never hides what it says.
     pub fn mismatch(self, expect: &Expect, reply: &Reply) -> Option<Mismatch> {
-        let Difference { kind, queued } = self.compare(expect, reply).err()?;
-        let explains =
-            |&quirk: &Quirk| Matcher { trying: Some(quirk), ..self }.accepts(expect, reply);
-        let quirk = Quirk::ALL.into_iter().find(explains);
-        Some(Mismatch { expected: self.show(expect), kind, quirk, queued })
+        let of_form = self.compare(expect, reply).err()?;
+        let by_value = Matcher { any_form: true, ..self };
+        let of_value = by_value.compare(expect, reply).err();
+        let explains = |&quirk: &Quirk| match of_value {
+            Some(_) => Matcher { trying: Some(quirk), ..by_value }.accepts(expect, reply),
+            None => Matcher { trying: Some(quirk), ..self }
+                .compare(expect, reply)
+                .err()
+                .is_none_or(|next| next.kind != of_form.kind),
+        };
+        let (quirk, form_only) = (Quirk::ALL.into_iter().find(explains), of_value.is_none());
+        let Difference { kind, queued } = of_value.unwrap_or(of_form);
+        Some(Mismatch { expected: self.show(expect), kind, form_only, quirk, queued })
     }
 
     fn overlooks(self, quirk: Quirk) -> bool {
-        self.trying == Some(quirk) || self.rules.overlooked.contains(&quirk)
+        self.trying == Some(quirk)
+            || self.rules.overlooked.contains(&quirk)
+            || (self.any_form && matches!(quirk, Quirk::BulkForSimple | Quirk::ErrorCode))
     }
 
     fn compare(self, expect: &Expect, reply: &Reply) -> Match {
+        let is_float =
+            || matches!(expect, Expect::Double(..) | Expect::BulkDouble(..) | Expect::Decimal(_));
+        let digits;
         let bulk = match reply {
             Reply::Bulk(text) => Some(text),
             Reply::Simple(text) if self.overlooks(Quirk::SimpleForBulk) => Some(text),
-            _ => None,
+            Reply::Integer(value)
+                if self.any_form || is_float() && self.overlooks(Quirk::IntegerForFloat) =>
+            {
+                digits = value.to_string().into_bytes();
+                Some(&digits)
+            }
+            _ => reply.text().filter(|_| self.any_form),
         };
         match (expect, reply, bulk) {
             (Expect::Bulk(text), _, Some(got)) => require(text == got, "wrong string"),
@@ -84,7 +106,9 @@ impl<'a> Matcher<'a> {
             (&Expect::Double(value, within), Reply::Double(got), _) if self.resp3 => {
                 self.compare_doubles(value, within, got)
             }
-            (&Expect::Double(value, within), _, Some(got)) if !self.resp3 => {
+            (&Expect::Double(value, within), _, Some(got))
+                if !self.resp3 || self.any_form || reply.integer().is_some() =>
+            {
                 self.compare_doubles(value, within, got)
             }
             (&Expect::BulkDouble(value, within), _, Some(got)) => {
@@ -96,8 +120,21 @@ impl<'a> Matcher<'a> {
             {
                 Ok(())
             }
-            (Expect::Many(shape, order, items), ..) if self.is_container(*shape, reply) => {
-                let got = self.unpack(*shape, reply)?;
+            (Expect::Null | Expect::NullArray, ..) if self.any_form && is_nothing(reply) => Ok(()),
+            (Expect::Many(_, _, items), ..)
+                if self.any_form && items.is_empty() && is_nothing(reply) =>
+            {
+                Ok(())
+            }
+            (Expect::Integer(_) | Expect::Between(..), _, Some(got))
+                if self.any_form && read(got).fract() == 0.0 =>
+            {
+                self.compare(expect, &Reply::Integer(read(got) as i64))
+            }
+            (Expect::Many(shape, order, items), ..)
+                if self.laid_out(*shape, reply).is_container(*shape, reply) =>
+            {
+                let got = self.laid_out(*shape, reply).unpack(*shape, reply)?;
                 match order {
                     Order::Fixed => self.compare_in_order(*shape, items, &got),
                     _ => self.compare_in_any_order(*order, items, &got),
@@ -164,6 +201,18 @@ impl<'a> Matcher<'a> {
 
     pub(super) fn is_flat(self, shape: Shape) -> bool {
         !self.resp3 && matches!(shape, Shape::Map | Shape::Record | Shape::Pairs)
+    }
+
+    /// The matcher for the protocol that a collection is laid out in, where any will do.
+    fn laid_out(self, shape: Shape, reply: &Reply) -> Self {
+        let resp3 = match reply {
+            _ if !self.any_form => self.resp3,
+            Reply::Array(items) => {
+                shape == Shape::Pairs && matches!(items.first(), Some(Reply::Array(_)))
+            }
+            _ => true,
+        };
+        Matcher { resp3, ..self }
     }
 
     fn is_container(self, shape: Shape, reply: &Reply) -> bool {
@@ -264,6 +313,10 @@ impl<'a> Matcher<'a> {
             }
         }
     }
+}
+
+fn is_nothing(reply: &Reply) -> bool {
+    reply.is_null() || matches!(reply, Reply::Array(items) if items.is_empty())
 }
 
 fn compare_sizes(size: usize, got: usize) -> Match {

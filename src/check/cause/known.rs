@@ -7,11 +7,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use respcheck_models::Quirk;
 
-use super::traits::WRONG_TYPE_KEY;
+use super::traits::{WRONG_TYPE_KEY, meets};
 use super::{Cause, EXISTING_KEY, Traits};
 
 /// How a failure shows: the command whose reply is wrong, and the symptom.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Sign {
     pub command: String,
     pub symptom: String,
@@ -49,7 +49,7 @@ impl Known {
     pub fn add_fatal(&mut self, cause: &Cause, traits: &Traits) {
         let is_state = |name: &&String| [EXISTING_KEY, WRONG_TYPE_KEY].contains(&name.as_str());
         let needed = cause.when.iter().chain(traits.iter().filter(is_state)).cloned().collect();
-        let fatal = if cause.when.is_subset(traits) { needed } else { traits.clone() };
+        let fatal = if meets(traits, &cause.when) { needed } else { traits.clone() };
         self.seen(cause).fatal.insert(fatal);
     }
 
@@ -81,21 +81,19 @@ impl Known {
         let state =
             |traits: &Traits| (traits.contains(EXISTING_KEY), traits.contains(WRONG_TYPE_KEY));
         let mut fatal = self.causes_of(command).flat_map(|(_, seen)| &seen.fatal);
-        fatal.any(|fatal| fatal.is_subset(traits) && state(fatal) == state(traits))
+        fatal.any(|fatal| meets(traits, fatal) && state(fatal) == state(traits))
     }
 
     /// Whether a known cause gives such a request's own reply this symptom.
     pub fn explains_reply(&self, sign: &Sign, traits: &Traits) -> bool {
         self.causes_of(&sign.command).any(|(cause, _)| {
-            cause.shown_by.is_none()
-                && cause.symptom == sign.symptom
-                && cause.when.is_subset(traits)
+            cause.shown_by.is_none() && cause.symptom == sign.symptom && meets(traits, &cause.when)
         })
     }
 
     /// Whether such a write is known to do damage that shows by this sign.
     pub fn explains_damage(&self, write: &str, traits: &Traits, sign: &Sign) -> bool {
         self.causes_of(write)
-            .any(|(cause, seen)| seen.signs.contains(sign) && cause.when.is_subset(traits))
+            .any(|(cause, seen)| seen.signs.contains(sign) && meets(traits, &cause.when))
     }
 }

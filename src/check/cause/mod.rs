@@ -11,7 +11,9 @@ use serde::{Deserialize, Serialize};
 
 pub use class::Class;
 pub use known::{Known, Sign};
-pub use traits::{EXISTING_KEY, Traits, argument_traits, form_of, keyword, state_traits};
+pub use traits::{
+    EITHER, EXISTING_KEY, Traits, argument_traits, form_of, keyword, keywords, state_traits,
+};
 
 /// The command of a cause that runs through everything.
 const EVERY_COMMAND: &str = "*";
@@ -61,11 +63,15 @@ impl Cause {
     /// The same cause in the letter case that respcheck writes.
     pub(crate) fn normalized(self) -> Self {
         let command = respcheck_models::command(self.command.as_bytes());
-        let normalize =
-            |name: String| match command.and_then(|command| keyword(command, name.as_bytes())) {
-                Some(keyword) => keyword.into(),
-                None => name.to_lowercase(),
-            };
+        let is_keyword =
+            |word: &str| command.is_some_and(|command| keyword(command, word.as_bytes()).is_some());
+        let normalize = |name: String| {
+            if name.split(EITHER).all(is_keyword) {
+                name.to_uppercase()
+            } else {
+                name.to_lowercase()
+            }
+        };
         Cause {
             when: self.when.into_iter().map(normalize).collect(),
             command: self.command.to_lowercase(),

@@ -13,6 +13,8 @@ use crate::check::generate;
 
 pub type Traits = BTreeSet<String>;
 
+/// Joins keywords of which a cause needs any one.
+pub const EITHER: &str = "|";
 pub const EXISTING_KEY: &str = "existing key";
 pub const WRONG_TYPE_KEY: &str = "wrong-type key";
 const EXTRA_ARGUMENTS: &str = "extra arguments";
@@ -32,10 +34,19 @@ static KEYWORDS: LazyLock<BTreeMap<&str, BTreeSet<&str>>> = LazyLock::new(|| {
     keywords
 });
 
-/// The option or subcommand that `argument` spells, in upper case.
+/// A command's options and subcommands, in upper case.
+pub fn keywords(command: &Command) -> impl Iterator<Item = &'static str> + use<> {
+    KEYWORDS.get(command.name).into_iter().flatten().copied()
+}
+
+/// The keyword that `argument` spells.
 pub fn keyword(command: &Command, argument: &[u8]) -> Option<&'static str> {
-    let keywords = KEYWORDS.get(command.name)?;
-    keywords.iter().find(|keyword| keyword.as_bytes().eq_ignore_ascii_case(argument)).copied()
+    keywords(command).find(|keyword| keyword.as_bytes().eq_ignore_ascii_case(argument))
+}
+
+/// Whether a request has all that a cause needs.
+pub fn meets(traits: &Traits, needs: &Traits) -> bool {
+    needs.iter().all(|need| need.split(EITHER).any(|name| traits.contains(name)))
 }
 
 /// The traits that tell which syntax a request uses.

@@ -21,13 +21,15 @@ impl Runner<'_> {
 
     /// Records a request's traits if they may matter. The model must not have seen it yet.
     pub(super) fn describe(&mut self, at: usize) {
-        let Executed { step, command: Some(command), traits: None, .. } = &self.run.trace[at]
-        else {
-            return;
-        };
         if self.conditions.care > Care::Exploring
-            || self.conditions.known.has_cause_in(command.name)
+            || self.conditions.known.has_cause_in(self.run.trace[at].name())
         {
+            self.record_traits(at);
+        }
+    }
+
+    fn record_traits(&mut self, at: usize) {
+        if let Executed { step, command: Some(command), traits: None, .. } = &self.run.trace[at] {
             self.run.trace[at].traits = Some(self.traits(step.client, command, step.argv()));
         }
     }
@@ -93,20 +95,18 @@ impl Runner<'_> {
         };
         let request =
             self.taint.reach(&self.run.trace, at).find(is_culprit).map_or(at, |(at, _)| at);
-        let failure =
-            self.fail(request, symptom_of(&mismatch), mismatch.expected, reply.to_string());
-        (failure.length, failure.quirk) = (at + 1, mismatch.quirk);
-        let sign = failure.sign.clone();
-        let Executed { command: Some(command), traits, .. } = &self.run.trace[request] else {
-            return Err(Stop::Diverged);
-        };
+        let failure = self.fail_by(request, mismatch, reply);
+        failure.length = at + 1;
+        let failure = failure.clone();
+        let Some(command) = self.run.trace[request].command else { return Err(Stop::Diverged) };
+        if failure.form_only {
+            return Ok(());
+        }
         // A read that is wrong by its own fault has harmed nothing.
         let harmless = !command.writes
             && request == at
             && (DERIVED_READS.contains(&command.name)
-                || traits
-                    .as_ref()
-                    .is_some_and(|traits| self.conditions.known.explains_reply(&sign, traits)));
+                || self.run.is_known_reply(&failure, self.conditions.known));
         let keyless = command.reads_keyspace() && !harmless;
         let upsets_connection = changes_connection(command)
             && !(command.family == Family::Connection
@@ -134,31 +134,29 @@ impl Runner<'_> {
         got: String,
     ) -> &mut Failure {
         let sign = Sign { command: self.run.trace[request].name().into(), symptom };
-        let known = self.conditions.known;
-        let by_reply = self.run.trace[request]
-            .traits
-            .as_ref()
-            .is_some_and(|traits| known.explains_reply(&sign, traits));
-        let explained = by_reply
-            || self.run.writes_before(request).any(|write| {
-                write
-                    .traits
-                    .as_ref()
-                    .is_some_and(|traits| known.explains_damage(write.name(), traits, &sign))
-            });
+        // For a read it is as good as before; for a write it is near enough to tell a known cause.
+        self.record_traits(request);
         let length = self.run.trace.len();
-        let failure = Failure {
+        self.run.failures.push_mut(Failure {
             request,
             length,
             sign,
             expected,
             got,
-            quirk: None,
-            fatal: false,
-            explained,
-            log: None,
-        };
-        self.run.failures.push_mut(failure)
+            ..Failure::default()
+        })
+    }
+
+    pub(super) fn fail_by(
+        &mut self,
+        request: usize,
+        mismatch: Mismatch,
+        reply: &Reply,
+    ) -> &mut Failure {
+        let failure =
+            self.fail(request, symptom_of(&mismatch), mismatch.expected, reply.to_string());
+        (failure.quirk, failure.form_only) = (mismatch.quirk, mismatch.form_only);
+        failure
     }
 
     pub(super) fn delete_tainted_keys(&mut self) -> Result<(), Stop> {

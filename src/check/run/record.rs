@@ -6,7 +6,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use respcheck_models::{Command, Mismatch, Quirk};
 
 use crate::check::accuracy::Accuracy;
-use crate::check::cause::{Sign, Traits};
+use crate::check::cause::{Known, Sign, Traits};
 use crate::check::plan::{Plan, Step};
 use crate::check::session::Fault;
 
@@ -31,7 +31,7 @@ pub struct Executed {
     pub spoilt: bool,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Failure {
     /// The request in the trace that is answered wrongly.
     pub request: usize,
@@ -43,8 +43,8 @@ pub struct Failure {
     pub quirk: Option<Quirk>,
     /// It ended the plan: a crash, a hang, or a connection that is no longer in step.
     pub fatal: bool,
-    /// It matches a known cause.
-    pub explained: bool,
+    /// The reply says the right thing in the wrong form, so nothing is amiss with the data.
+    pub form_only: bool,
     /// What a server that died had printed.
     pub log: Option<String>,
 }
@@ -120,6 +120,22 @@ impl Run {
             .filter(move |write| sees_all || write.step.keys().iter().any(|key| keys.contains(key)))
     }
 
+    /// Whether a known cause gives the failure's own request such a reply.
+    pub fn is_known_reply(&self, failure: &Failure, known: &Known) -> bool {
+        self.traits_of(failure).is_some_and(|traits| known.explains_reply(&failure.sign, traits))
+    }
+
+    /// Whether a known cause accounts for the failure, in its request or in an earlier write.
+    pub fn is_explained(&self, failure: &Failure, known: &Known) -> bool {
+        let did_damage = |write: &Executed| {
+            write
+                .traits
+                .as_ref()
+                .is_some_and(|traits| known.explains_damage(write.name(), traits, &failure.sign))
+        };
+        self.is_known_reply(failure, known) || self.writes_before(failure.request).any(did_damage)
+    }
+
     /// Equal for failures that there is no reason to tell apart before shrinking.
     pub fn fingerprint(&self, failure: &Failure) -> u64 {
         let mut hasher = DefaultHasher::new();
@@ -153,23 +169,25 @@ impl Executed {
 pub fn symptom_of(mismatch: &Mismatch) -> String {
     let (kind, field) =
         mismatch.kind.split_at(mismatch.kind.find(" in ").unwrap_or(mismatch.kind.len()));
-    let is_nothing = |kind: &str| kind.starts_with("null") || kind == "empty array";
     let symptom = match kind.split_once(" for ") {
-        Some((_, "error")) => "no error",
-        Some(("error", _)) => "unexpected error",
-        Some((got, wanted))
-            if got.starts_with("null") != wanted.starts_with("null")
-                && is_nothing(got) != is_nothing(wanted) =>
+        Some((_, "error")) => "no error".into(),
+        Some(("error", _)) => "unexpected error".into(),
+        // RESP2 and RESP3, and empty and full collections, show one bug alike.
+        Some((got, wanted)) if mismatch.form_only => match (got, wanted) {
+            ("empty array", "null" | "null array" | "null string") => "empty array for null".into(),
+            ("empty array", _) => format!("array for {wanted}"),
+            ("integer" | "status", "double") => format!("{got} for string"),
+            _ => kind.into(),
+        },
+        Some(_) if !kind.contains("silence") => WRONG_VALUE.into(),
+        None if !mismatch.form_only
+            && ["element", "string", "integer", "number"]
+                .iter()
+                .any(|what| kind.ends_with(what)) =>
         {
-            WRONG_VALUE
+            WRONG_VALUE.into()
         }
-        None if ["element", "string", "integer", "number"]
-            .iter()
-            .any(|what| kind.ends_with(what)) =>
-        {
-            WRONG_VALUE
-        }
-        _ => kind,
+        _ => String::from(kind),
     };
     format!("{symptom}{field}")
 }

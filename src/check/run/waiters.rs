@@ -5,7 +5,6 @@ use std::time::{Duration, Instant};
 use respcheck_models::{Bytes, Client, Command, Now, Reply, Verdict};
 
 use super::runner::{Runner, Stop};
-use super::symptom_of;
 use crate::check::session::{CONTROL, Fault};
 
 /// On a real clock, a wait this short is sat out at once: any step during it would race its end.
@@ -115,10 +114,11 @@ impl Runner<'_> {
         match self.model.judge_waiter(client, self.since_last_sent(), reply) {
             Verdict::Right | Verdict::Blocked => Ok(()),
             Verdict::Wrong(mismatch) if !raced => {
-                let failure =
-                    self.fail(at, symptom_of(&mismatch), mismatch.expected, reply.to_string());
-                failure.quirk = mismatch.quirk;
-                Err(Stop::Diverged)
+                if self.fail_by(at, mismatch, reply).form_only {
+                    Ok(())
+                } else {
+                    Err(Stop::Diverged)
+                }
             }
             _ => Err(Stop::Unsure),
         }

@@ -6,7 +6,6 @@ use std::collections::BTreeSet;
 use respcheck_models::{Bytes, Family};
 
 use super::Shrinker;
-use super::values::set;
 use crate::check::cause::keyword;
 use crate::check::plan::{EPOCH, Step};
 
@@ -48,7 +47,7 @@ impl Shrinker<'_> {
         self.attempt(|plan| {
             for (at, position, id, prefix) in places {
                 let rank = ids.range(..=id).count();
-                set(&mut plan[at], position, format!("{prefix}{rank}").as_bytes());
+                plan[at].set(position, format!("{prefix}{rank}").as_bytes());
             }
         });
     }

@@ -76,7 +76,7 @@ impl Shrinker<'_> {
                 twins.iter_mut().for_each(|twin| rename(twin, key, &fresh));
                 [Plan::new(), twins].into_iter().any(|twins| {
                     self.attempt(|plan| {
-                        set(&mut plan[at], position, &fresh);
+                        plan[at].set(position, &fresh);
                         plan.splice(at..at, twins);
                     })
                 })
@@ -93,7 +93,7 @@ impl Shrinker<'_> {
             }
             let simplified = plainer(&old).into_iter().any(|new| {
                 self.attempt(|plan| plan.iter_mut().for_each(|step| replace(step, &old, &new)))
-                    || self.attempt(|plan| set(&mut plan[at], position, &new))
+                    || self.attempt(|plan| plan[at].set(position, &new))
             });
             if !simplified {
                 return;
@@ -195,19 +195,12 @@ fn capitalize(step: &mut Step) {
     }
 }
 
-pub(super) fn set(step: &mut Step, position: usize, value: &[u8]) {
-    if let Some(request) = step.request_mut() {
-        request.argv[position] = value.into();
-        request.uses.retain(|&(filled, _)| filled != position);
-    }
-}
-
 /// Replaces `old` where it stands as a key, or else where it stands as anything but a key.
 fn substitute(step: &mut Step, old: &[u8], new: &[u8], as_key: bool) {
     let keys = step.command().map(|command| command.key_positions(step.argv())).unwrap_or_default();
     for position in 1..step.argv().len() {
         if step.argv()[position] == old && keys.contains(&position) == as_key {
-            set(step, position, new);
+            step.set(position, new);
         }
     }
 }
