@@ -80,18 +80,31 @@ pub fn xreadgroup(call: &mut Call, args: &mut Args) -> Outcome {
     let wait =
         Wait { wakes_on_loss: call.since(7, 0), ..call.wait(read.keys, read.block.flatten()) };
     let outcome = read.answer(call, sections, wait);
-    if let (Err(Stop::Block(_)), Some(min_idle)) = (&outcome, read.min_idle) {
-        let mut longest = 0;
+    if let Err(Stop::Block(_)) = outcome {
         for key in read.keys {
-            let pending = require_group(call, key, names[0])?.1.pending.values();
-            longest =
-                pending.map(|it| elapsed(it.delivered, call.now).latest).fold(longest, i64::max);
-        }
-        if min_idle - longest < FAR_OFF {
-            return Err(Stop::Unsure);
+            start_waiting(call, key, names, read.min_idle)?;
         }
     }
     outcome
+}
+
+fn start_waiting(
+    call: &mut Call,
+    key: &Bytes,
+    names: [&Bytes; 2],
+    min_idle: Option<i64>,
+) -> Result<()> {
+    let now = call.now;
+    let group = edit_group(call, key, names[0])?;
+    // With no reply, nothing bounds when the server got to the request.
+    if let Some(consumer) = group.consumers.get_mut(names[1]) {
+        consumer.seen.latest = i64::MAX;
+    }
+    let longest = group.pending.values().map(|it| elapsed(it.delivered, now).latest).max();
+    match min_idle {
+        Some(min_idle) if min_idle - longest.unwrap_or(0) < FAR_OFF => Err(Stop::Unsure),
+        _ => Ok(()),
+    }
 }
 
 /// Demands the group. Returns the ID after which the consumer's history starts, or none for `>`.
