@@ -20,6 +20,7 @@ use super::replay::{accuracy_finding, reproduce};
 use super::rig::{Rig, TargetRig};
 use super::run::{Care, Conditions, Run, Tally};
 use super::script::Script;
+use super::session::HANG;
 use super::summary::Summary;
 use super::survey::{Identity, Survey};
 use super::target::Target;
@@ -29,6 +30,9 @@ use super::target::Target;
 const SHRINK_ALLOWANCE: Duration = Duration::from_secs(20);
 /// The share of its time that a job spends on shrinking failures that look known, to see if they are.
 const RECHECK_SHARE: f64 = 0.1;
+/// On a server that is known to hang and can be restarted, this much silence ends a plan. It is a
+/// finding only if a replay then stays silent for the full time.
+const SUSPICION: Duration = Duration::from_secs(1);
 /// How many plans with HyperLogLog trials are remembered, to build a script from.
 const TRIAL_PLANS: usize = 4096;
 
@@ -372,10 +376,11 @@ impl Job<'_> {
                 }
             };
             let known = self.shared.ledger().known();
-            let run = self.rig.run(
-                self.rig.plan(*seed, number),
-                Conditions::new(&known, Care::Exploring, stop),
-            )?;
+            let suspects = known.hangs && self.rig.survey().profile.owned;
+            let patience = if suspects { SUSPICION } else { HANG };
+            let conditions =
+                Conditions { patience, ..Conditions::new(&known, Care::Exploring, stop) };
+            let run = self.rig.run(self.rig.plan(*seed, number), conditions)?;
             self.work.exploring = started.elapsed().saturating_sub(self.shrinking);
             self.work.plans += 1;
             self.work.tally.add(&run.tally);
@@ -387,7 +392,7 @@ impl Job<'_> {
             if stop.load(Ordering::Relaxed) {
                 return Err(Error::Interrupted);
             }
-            self.follow_up(&run, number)?;
+            self.follow_up(&run, number, suspects)?;
             let judged = run.tally.judged();
             let judged = judged + self.shared.judged.fetch_add(judged, Ordering::Relaxed);
             let new_findings = self.shared.ledger().new_findings();
@@ -397,7 +402,7 @@ impl Job<'_> {
     }
 
     /// Shrinks those of a run's failures that may be news.
-    fn follow_up(&mut self, run: &Run, number: u64) -> Result<(), Error> {
+    fn follow_up(&mut self, run: &Run, number: u64, suspects: bool) -> Result<(), Error> {
         let Campaign { stop, fail_fast, .. } = self.shared.campaign;
         for failure in &run.failures {
             let fingerprint = run.fingerprint(failure);
@@ -419,8 +424,9 @@ impl Job<'_> {
             self.shrinking += started.elapsed();
             self.rechecking += started.elapsed() * u32::from(explained);
             // A quirk that has since been found everywhere leaves other failures with nothing to stand on.
-            if finding.failed_replays == 0 && run.failures.iter().any(|other| other.quirk.is_some())
-            {
+            let is_doubtful = (suspects && failure.is_silence())
+                || run.failures.iter().any(|other| other.quirk.is_some());
+            if finding.failed_replays == 0 && is_doubtful {
                 continue;
             }
             let finding = Finding {

@@ -13,13 +13,13 @@ use super::plan::{Action, Plan, Step};
 use super::rig::Rig;
 use super::run::{Care, Conditions, DERIVED_READS, Executed, Failure, Run};
 use super::script::Script;
-use super::session::{Fault, HANG};
+use super::session::HANG;
 use super::shrink::{Trial, is_constructor, shrink};
 
 /// The longest that one failure is shrunk for.
 const SHRINK_TIME: Duration = Duration::from_secs(15);
 /// While a hang is being shrunk, this much silence counts as one. The result gets the full wait.
-const SHORT_PATIENCE: Duration = Duration::from_millis(700);
+const SHORT_PATIENCE: Duration = Duration::from_millis(300);
 /// How often a plan that fails only sometimes is run before it counts as passing.
 const FLAKY_TRIES: u32 = 8;
 const CONFIRMATIONS: u32 = 4;
@@ -59,7 +59,7 @@ struct Quarry {
 }
 
 fn patience_for(failure: &Failure) -> Duration {
-    if failure.got == Fault::Hang.to_string() { SHORT_PATIENCE } else { HANG }
+    if failure.is_silence() { SHORT_PATIENCE } else { HANG }
 }
 
 impl Investigator<'_> {
@@ -98,10 +98,17 @@ impl Investigator<'_> {
         let mut best = first;
         loop {
             best = self.shrink(best, &quarry, deadline)?;
+            let seen =
+                Cause::new(&best.failure.sign.command, best.traits(), &best.failure.sign.symptom);
+            if failure.is_silence() && self.known.has(&seen) {
+                return Ok((self.diagnose(&best, 1)?.0, traits));
+            }
             let full = Quarry { patience: HANG, tries: 1, ..quarry.clone() };
             let replays = if failure.fatal { 1 } else { CONFIRMATIONS.max(2 * quarry.tries) };
             let ((failed, replays), _) = self.replay(&best.plan(), &full, replays, false)?;
-            if failed < replays && quarry.tries == 1 && !failure.fatal {
+            if failed == 0 && failure.is_silence() {
+                return Ok((self.unconfirmed(plan, failure), Traits::new()));
+            } else if failed < replays && quarry.tries == 1 && !failure.fatal {
                 quarry.tries = FLAKY_TRIES;
                 continue;
             }
@@ -296,6 +303,15 @@ impl Investigator<'_> {
                 None => break,
             }
             end = at;
+        }
+        // What is left of a key that should be gone may be hidden from an audit, yet not from every read.
+        let meets_no_key = run
+            .traits_of(failure)
+            .is_some_and(|traits| !traits.iter().any(|name| name.ends_with(" key")));
+        if culprit.is_none() && meets_no_key && !run.trace[failure.request].step.keys().is_empty() {
+            let write =
+                run.trace[..failure.request].iter().rposition(|step| step.writes() && !step.spoilt);
+            culprit = write.map(|at| (at, failure.sign.clone()));
         }
         // The plainest writes are what every read is tried on: after one of them, the read is at fault.
         let is_plain = |name: &String| {

@@ -1,6 +1,7 @@
 //! Transactions. Queueing itself is in `execute`.
 
 use super::prelude::*;
+use crate::Reply;
 use crate::call::Occasion;
 use crate::execute::Request;
 use crate::state::{Transaction, Tripped};
@@ -26,7 +27,9 @@ fn exec(call: &mut Call, args: &mut Args) -> Outcome {
     if transaction.aborted {
         return fail("EXECABORT Transaction discarded because of previous errors.");
     }
-    if tripped == Tripped::Yes || tripped == Tripped::Maybe && call.replied(&Expect::NullArray) {
+    if tripped == Tripped::Yes
+        || tripped == Tripped::Maybe && call.reply.is_some_and(Reply::is_null)
+    {
         return Ok(Expect::NullArray);
     }
     let mut replies = Vec::new();

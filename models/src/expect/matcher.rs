@@ -316,7 +316,7 @@ impl<'a> Matcher<'a> {
 }
 
 fn is_nothing(reply: &Reply) -> bool {
-    reply.is_null() || matches!(reply, Reply::Array(items) if items.is_empty())
+    reply.is_null() || [Reply::Array(Vec::new()), Reply::Map(Vec::new())].contains(reply)
 }
 
 fn compare_sizes(size: usize, got: usize) -> Match {

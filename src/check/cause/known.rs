@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use respcheck_models::Quirk;
 
 use super::traits::{WRONG_TYPE_KEY, meets};
-use super::{Cause, EXISTING_KEY, Traits};
+use super::{Cause, EXISTING_KEY, Traits, WRONG_VALUE};
 
 /// How a failure shows: the command whose reply is wrong, and the symptom.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -21,6 +21,8 @@ pub struct Sign {
 pub struct Known {
     /// Differences that run through everything, and are no longer judged.
     pub overlooked: BTreeSet<Quirk>,
+    /// One of the causes is a hang.
+    pub hangs: bool,
     by_command: BTreeMap<String, BTreeMap<Cause, Seen>>,
 }
 
@@ -35,6 +37,7 @@ struct Seen {
 impl Known {
     pub fn add(&mut self, cause: &Cause) {
         self.overlooked.extend(cause.quirk());
+        self.hangs |= cause.symptom == "hang";
         let sign =
             cause.shown_by.clone().map(|command| Sign { command, symptom: cause.symptom.clone() });
         self.seen(cause).signs.extend(sign);
@@ -67,6 +70,10 @@ impl Known {
         self.by_command.get(command).into_iter().flatten()
     }
 
+    pub fn has(&self, cause: &Cause) -> bool {
+        self.causes_of(&cause.command).any(|(known, _)| known == cause)
+    }
+
     pub fn has_cause_in(&self, command: &str) -> bool {
         self.by_command.contains_key(command)
     }
@@ -78,16 +85,18 @@ impl Known {
     /// Whether the request would end the plan. What was seen on a missing key says nothing of an
     /// existing one, so that one fatal cause does not take a whole command out of the plans.
     pub fn is_fatal(&self, command: &str, traits: &Traits) -> bool {
-        let state =
-            |traits: &Traits| (traits.contains(EXISTING_KEY), traits.contains(WRONG_TYPE_KEY));
         let mut fatal = self.causes_of(command).flat_map(|(_, seen)| &seen.fatal);
-        fatal.any(|fatal| meets(traits, fatal) && state(fatal) == state(traits))
+        fatal.any(|fatal| meets(traits, fatal) && key_state(fatal) == key_state(traits))
     }
 
-    /// Whether a known cause gives such a request's own reply this symptom.
+    /// Whether a known cause gives such a request's own reply this symptom. Any damage shows as a
+    /// wrong value, so there the key's state must be the cause's too.
     pub fn explains_reply(&self, sign: &Sign, traits: &Traits) -> bool {
         self.causes_of(&sign.command).any(|(cause, _)| {
-            cause.shown_by.is_none() && cause.symptom == sign.symptom && meets(traits, &cause.when)
+            (cause.shown_by.is_none()
+                && cause.symptom == sign.symptom
+                && meets(traits, &cause.when))
+                && (sign.symptom != WRONG_VALUE || key_state(&cause.when) == key_state(traits))
         })
     }
 
@@ -96,4 +105,8 @@ impl Known {
         self.causes_of(write)
             .any(|(cause, seen)| seen.signs.contains(sign) && meets(traits, &cause.when))
     }
+}
+
+fn key_state(traits: &Traits) -> [bool; 2] {
+    [EXISTING_KEY, WRONG_TYPE_KEY].map(|state| traits.contains(state))
 }

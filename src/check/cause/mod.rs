@@ -12,8 +12,11 @@ use serde::{Deserialize, Serialize};
 pub use class::Class;
 pub use known::{Known, Sign};
 pub use traits::{
-    EITHER, EXISTING_KEY, Traits, argument_traits, form_of, keyword, keywords, state_traits,
+    EITHER, EXISTING_KEY, Traits, argument_traits, form_of, keyword, keywords, plain_deadline,
+    state_traits,
 };
+
+pub const WRONG_VALUE: &str = "wrong value";
 
 /// The command of a cause that runs through everything.
 const EVERY_COMMAND: &str = "*";

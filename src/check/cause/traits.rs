@@ -67,19 +67,33 @@ pub fn form_of(command: &Command, argv: &[Bytes]) -> Traits {
     form
 }
 
+/// If an argument is a deadline, its plainest value: far enough away to type the rest of a script.
+pub fn plain_deadline(command: &Command, argv: &[Bytes], at: usize) -> Option<&'static str> {
+    let by_name = command.name.trim_start_matches('h');
+    match keyword(command, &argv[at - 1]).or((at == 2).then_some(by_name))? {
+        "EX" | "expire" | "setex" if command.name != "hsetex" || at > 2 => Some("3600"),
+        "PX" | "pexpire" | "psetex" => Some("3600000"),
+        "EXAT" | "expireat" => Some("4102444800"),
+        "PXAT" | "pexpireat" => Some("4102444800000"),
+        _ => None,
+    }
+}
+
 /// The traits of a request's own text.
 pub fn argument_traits(command: &Command, argv: &[Bytes]) -> Traits {
     let keys = command.key_positions(argv);
     let mut traits = Traits::new();
     let mut add = |holds: bool, name: &str| traits.extend(holds.then(|| name.into()));
     let mut keywords = BTreeSet::new();
-    for argument in &argv[1..] {
+    for (at, argument) in argv.iter().enumerate().skip(1) {
         match keyword(command, argument) {
             Some(keyword) => {
                 add(true, keyword);
                 add(!keywords.insert(keyword), "repeated option");
                 add(keyword.as_bytes() != argument, "lower-case option");
             }
+            None if plain_deadline(command, argv, at)
+                .is_some_and(|plain| plain.as_bytes() == argument) => {}
             None => {
                 let class = Class::of(argument);
                 class.name().inspect(|name| add(true, name));

@@ -6,11 +6,9 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use respcheck_models::{Command, Mismatch, Quirk};
 
 use crate::check::accuracy::Accuracy;
-use crate::check::cause::{Known, Sign, Traits};
+use crate::check::cause::{Known, Sign, Traits, WRONG_VALUE};
 use crate::check::plan::{Plan, Step};
 use crate::check::session::Fault;
-
-const WRONG_VALUE: &str = "wrong value";
 
 #[derive(Default)]
 pub struct Run {
@@ -62,6 +60,12 @@ pub struct Tally {
     /// For each kind of fault, how often a simulation injected it.
     pub faults: BTreeMap<&'static str, u64>,
     pub simulated_millis: u64,
+}
+
+impl Failure {
+    pub fn is_silence(&self) -> bool {
+        self.got == Fault::Hang.to_string()
+    }
 }
 
 impl Tally {

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use respcheck_models::Bytes;
 
 use super::Shrinker;
-use crate::check::cause::{Class, keyword};
+use crate::check::cause::{Class, keyword, plain_deadline};
 use crate::check::plan::{Plan, Step};
 
 /// Only so many arguments at each end of a request are worked on.
@@ -91,6 +91,12 @@ impl Shrinker<'_> {
             if keyword(command, &old).is_some() || command.key_positions(argv).contains(&position) {
                 return;
             }
+            let deadline = plain_deadline(command, argv, position).map(str::as_bytes);
+            if deadline.is_some_and(|plain| {
+                plain == old || self.attempt(|plan| plan[at].set(position, plain))
+            }) {
+                return;
+            }
             let simplified = plainer(&old).into_iter().any(|new| {
                 self.attempt(|plan| plan.iter_mut().for_each(|step| replace(step, &old, &new)))
                     || self.attempt(|plan| plan[at].set(position, &new))
@@ -128,7 +134,7 @@ fn plainer(old: &[u8]) -> Vec<Bytes> {
         ]);
     }
     let models: &[&str] = match class {
-        Class::Fraction => &["1.5"],
+        Class::Fraction | Class::Exponent => &["1.5", "1e0"],
         Class::Past31Bits => &["4294967296"],
         Class::LaxNumber => &["01", "+1"],
         Class::Underscored => &["1_0"],
