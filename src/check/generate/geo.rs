@@ -96,7 +96,8 @@ pub fn fill(g: &mut Draft, key: Key, count: usize) {
         g.sketch(key).notes.clear();
     }
     let members = g.members(key, count).into_iter();
-    let places: Vec<_> = members.map(|member| (words_for(place(g, key, true)), member)).collect();
+    let places: Vec<_> =
+        members.map(|member| (words_for(settle(g, key, &member)), member)).collect();
     g.send(words!["GEOADD", key, places]);
 }
 
@@ -112,17 +113,18 @@ fn key(g: &mut Draft) -> Key {
     g.key(Family::Geo)
 }
 
-/// A key's notes are pairs of floats: its region's half sizes, its middle, and then places in it.
-fn notes(g: &mut Draft, key: Key) -> Vec<[f64; 2]> {
+/// A pair of floats, and the member that has them as its place, if any.
+type Note = ([f64; 2], Bytes);
+
+/// A key's notes: its region's half sizes, its middle, and then members' places.
+fn notes(g: &mut Draft, key: Key) -> Vec<Note> {
     let sketch = g.sketch(key);
-    let pair = |note: &Bytes| {
-        Some(
-            <[_; 2]>::try_from(note.strip_prefix(MARK)?.as_chunks().0)
-                .ok()?
-                .map(f64::from_le_bytes),
-        )
+    let parse = |note: &Bytes| {
+        let (first, rest) = note.strip_prefix(MARK)?.split_first_chunk()?;
+        let (second, member) = rest.split_first_chunk()?;
+        Some(([*first, *second].map(f64::from_le_bytes), member.to_vec()))
     };
-    let known: Vec<_> = sketch.notes.iter().map_while(pair).collect();
+    let known: Vec<_> = sketch.notes.iter().map_while(parse).collect();
     if known.len() >= 2 {
         return known;
     }
@@ -131,15 +133,28 @@ fn notes(g: &mut Draft, key: Key) -> Vec<[f64; 2]> {
     }
     let size = g.pick(&[1e-5, 1e-3, 0.02, 0.02, 0.5, 0.5, 5.0, 30.0, 180.0]);
     let region = [[size, size], [middle(g, 180.0), middle(g, MAX_LATITUDE)]];
-    region.iter().for_each(|&pair| note(g, key, pair));
-    region.into()
+    region.iter().for_each(|&pair| note(g, key, pair, &[]));
+    region.map(|pair| (pair, Bytes::new())).into()
 }
 
-fn note(g: &mut Draft, key: Key, pair: [f64; 2]) {
+fn note(g: &mut Draft, key: Key, pair: [f64; 2], member: &[u8]) {
     let sketch = g.sketch(key);
     if sketch.family == Family::Geo && sketch.notes.len() < NOTES {
-        sketch.notes.push([MARK, pair.map(f64::to_le_bytes).as_flattened()].concat());
+        sketch.notes.push([MARK, pair.map(f64::to_le_bytes).as_flattened(), member].concat());
     }
+}
+
+/// A member that the key is likely to hold, and its likely place.
+fn resident(g: &mut Draft, key: Key) -> Note {
+    let known = notes(g, key);
+    if known.len() > 2 && g.chance(88) { g.pick(&known[2..]) } else { (known[1].0, g.member(key)) }
+}
+
+/// A place for a member.
+fn settle(g: &mut Draft, key: Key, member: &[u8]) -> [f64; 2] {
+    let place = place(g, key);
+    note(g, key, place, member);
+    place
 }
 
 /// A number from -1 to 1.
@@ -157,29 +172,25 @@ fn middle(g: &mut Draft, limit: f64) -> f64 {
 }
 
 /// A place in the key's region, now and then one that it has had before.
-fn place(g: &mut Draft, key: Key, remember: bool) -> [f64; 2] {
+fn place(g: &mut Draft, key: Key) -> [f64; 2] {
     let known = notes(g, key);
     if g.chance(12) {
-        return g.pick(&known[1..]);
+        return g.pick(&known[1..]).0;
     }
-    let (sizes, middle) = (if g.chance(4) { [180.0; 2] } else { known[0] }, known[1]);
+    let (sizes, middle) = (if g.chance(4) { [180.0; 2] } else { known[0].0 }, known[1].0);
     let [longitude, latitude] = [0, 1].map(|axis| {
         let degrees = middle[axis] + sizes[axis] * deviation(g);
         let scale = 10_f64.powi(2 - sizes[axis].log10().floor() as i32);
         (degrees * scale).round() / scale
     });
     // Past an edge, a few stay right on it. The others come round the globe, or bounce back.
-    let place = if g.chance(15) {
+    if g.chance(15) {
         [longitude.clamp(-180.0, 180.0), latitude.clamp(-MAX_LATITUDE, MAX_LATITUDE)]
     } else {
         let around = if longitude.abs() > 180.0 { 360_f64.copysign(longitude) } else { 0.0 };
         let back = 2.0 * (latitude - latitude.clamp(-MAX_LATITUDE, MAX_LATITUDE));
         [longitude - around, (latitude - back).clamp(-MAX_LATITUDE, MAX_LATITUDE)]
-    };
-    if remember {
-        note(g, key, place);
     }
-    place
 }
 
 fn words_for([longitude, latitude]: [f64; 2]) -> Words {
@@ -202,8 +213,9 @@ fn geoadd(g: &mut Draft) -> Words {
     let key = key(g);
     let condition = g.either(&["NX", "XX"]);
     let places = g.list(|g| {
-        let place = place(g, key, true);
-        (doubtful_words_for(g, place), g.member(key))
+        let member = g.member(key);
+        let place = settle(g, key, &member);
+        (doubtful_words_for(g, place), member)
     });
     g.grow(key, places.len() as i64 / 2);
     words![key, options![g; condition, "CH"], places]
@@ -221,7 +233,7 @@ fn unit(g: &mut Draft) -> (String, f64) {
 
 fn geodist(g: &mut Draft) -> Words {
     let key = key(g);
-    words![key, g.member(key), g.member(key), g.chance(75).then(|| unit(g).0)]
+    words![key, resident(g, key).1, resident(g, key).1, g.chance(75).then(|| unit(g).0)]
 }
 
 fn with_members(g: &mut Draft) -> Words {
@@ -229,16 +241,19 @@ fn with_members(g: &mut Draft) -> Words {
     words![key, g.chance(97).then(|| g.list(|g| g.member(key)))]
 }
 
-/// Where a search starts, and its words for that. A member's place is only guessed.
+/// Where a search starts, and its words for that.
 fn centre(g: &mut Draft, key: Key, from_member: bool) -> ([f64; 2], Words) {
-    let place = place(g, key, false);
-    (place, if from_member { words![g.member(key)] } else { doubtful_words_for(g, place) })
+    if from_member {
+        let (place, member) = resident(g, key);
+        return (place, words![member]);
+    }
+    let place = place(g, key);
+    (place, doubtful_words_for(g, place))
 }
 
 /// A radius, or a box's width and height, with their unit.
 fn sizes(g: &mut Draft, key: Key, centre: [f64; 2], is_box: bool) -> Words {
-    let known = notes(g, key);
-    let target = g.pick(&known[known.len().min(3) - 1..]);
+    let (target, _) = resident(g, key);
     let corner = [centre[0], target[1]];
     let way = |a: [f64; 2], b: [f64; 2]| {
         Point::new(a[0], a[1]).zip(Point::new(b[0], b[1])).map_or(0.0, |(a, b)| a.distance(b))

@@ -281,9 +281,14 @@ fn zadd(g: &mut Draft) -> Words {
     if flags.contains(&b"INCR".to_vec()) && g.chance(95) {
         return words![key, flags, increment(g, key), g.member(key)];
     }
-    let pairs = g.list(|g| (score(g, key), g.member(key)));
+    let mut pairs = g.list(|g| (score(g, key), g.member(key)));
     pairs.iter().for_each(|(score, _)| note(g, key, score));
     g.grow(key, pairs.len() as i64 / 2);
+    // One bad score must keep all the other pairs out.
+    if g.chance(12) {
+        let at = g.below(pairs.len());
+        pairs[at].0 = g.doubtful_number();
+    }
     words![key, flags, pairs]
 }
 
@@ -367,7 +372,7 @@ enum Bound {
 
 /// A key and the two ends of a range in it, mostly in the order that the command wants.
 fn range(g: &mut Draft, by: Bound, reverse: bool) -> Words {
-    let key = key(g);
+    let key = if by == Lex { level_key(g) } else { key(g) };
     let size = g.size(key);
     let mut ends = match by {
         Rank => return words![key, g.range(size)],
@@ -378,6 +383,30 @@ fn range(g: &mut Draft, by: Bound, reverse: bool) -> Words {
         ends.reverse();
     }
     words![key, ends.to_vec()]
+}
+
+/// A key whose scores are all equal. Mostly it is one apart, so that the others keep their scores.
+fn level_key(g: &mut Draft) -> Key {
+    let mut key = key(g);
+    let size = g.size(key);
+    if g.sketch(key).family != Family::SortedSet || size == 0 || level(g, key).is_some() {
+        return key;
+    }
+    let mut keys: Vec<Key> = g.keys.all().collect();
+    keys.retain(|&key| g.sketch(key).family == Family::SortedSet && g.size(key) > 0);
+    let spare = keys.iter().copied().find(|&key| level(g, key).is_some());
+    if g.chance(85) && (spare.is_some() || keys.len() < 4) {
+        key = spare.unwrap_or_else(|| g.new_key(Family::SortedSet));
+        g.keys.named.pop();
+        g.keys.named.push(key);
+    }
+    if level(g, key).is_none() {
+        g.send(words!["DEL", key]);
+        g.replace(key, Family::SortedSet, size);
+        g.sketch(key).notes = vec![g.float()];
+        add_members(g, key, size);
+    }
+    key
 }
 
 fn score_range(g: &mut Draft, key: Key) -> [Bytes; 2] {
@@ -391,12 +420,6 @@ fn score_range(g: &mut Draft, key: Key) -> [Bytes; 2] {
 }
 
 fn lex_range(g: &mut Draft, key: Key) -> [Bytes; 2] {
-    let size = g.size(key);
-    if g.sketch(key).family == Family::SortedSet && size > 0 && level(g, key).is_none() {
-        g.send(words!["DEL", key]);
-        g.sketch(key).notes = vec![g.float()];
-        add_members(g, key, size.min(300));
-    }
     let mut members = [(); 2].map(|()| {
         let mut member = g.member(key);
         match g.below(12) {
@@ -453,11 +476,23 @@ fn zrange(g: &mut Draft, with_scores: bool) -> Words {
     words![range, options]
 }
 
+/// A large value mostly loses only a slice, so that it stays large for the steps to come.
 fn remove_range(g: &mut Draft, by: Bound) -> Words {
-    let range = range(g, by, false);
+    let mut range = range(g, by, false);
     let key = g.keys.named[0];
     let size = g.size(key) as i64;
-    g.grow(key, -(size + 1) / 2);
+    if size > 50 && g.chance(75) {
+        let (start, width) = (g.between(-size, size), g.between(0, size / 8));
+        let (score, member) = (value(&score(g, key)), g.member(key));
+        range = match by {
+            Rank => words![key, start, start + width],
+            Score => words![key, score, score + (width / 16) as f64],
+            Lex => words![key, [b"[", &member[..]].concat(), [b"(", &member[..], b"\xff"].concat()],
+        };
+        g.grow(key, -width);
+    } else {
+        g.grow(key, if size > 50 { -size } else { -(size + 1) / 2 });
+    }
     g.then.extend((by == Lex).then(|| show_all(key)));
     range
 }

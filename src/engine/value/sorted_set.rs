@@ -134,6 +134,11 @@ impl SortedSet {
     }
 
     #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    #[inline]
     pub fn score(&self, member: &[u8]) -> Option<f64> {
         match self {
             Packed(list) => find_packed(list, member).map(|(_, score)| score),
@@ -256,7 +261,7 @@ impl Type for SortedSet {
 
     #[inline]
     fn is_spent(&self) -> bool {
-        self.len() == 0
+        self.is_empty()
     }
 
     fn dump(&self, key: &[u8], dump: &mut Dump) {

@@ -1,5 +1,7 @@
 //! Finding the members inside an area.
 
+use std::iter;
+
 use super::query::{Form, Order, Query};
 use super::{cell, write_distance, write_position};
 use crate::engine::commands::sorted_set::store_result;
@@ -39,7 +41,8 @@ pub fn search(ctx: &mut Context, argv: Argv, form: Form) -> Result {
 
 /// Every member that may lie in the area.
 fn candidates<'a>(set: &'a SortedSet, area: &Area) -> impl Iterator<Item = Scored<'a>> + use<'a> {
-    let cover = if set.len() > FEW { area.cover() } else { vec![0..u64::MAX] };
+    let cover =
+        if set.len() > FEW { area.cover() } else { Vec::from_iter(iter::once(0..u64::MAX)) };
     cover.into_iter().flat_map(move |hashes| {
         let start = set.rank_by_score(|score| score < hashes.start as f64);
         set.range(start..set.len()).take_while(move |&(_, score)| score < hashes.end as f64)
