@@ -136,6 +136,7 @@ fn plainer(old: &[u8]) -> Vec<Bytes> {
     let models: &[&str] = match class {
         Class::Fraction | Class::Exponent => &["1.5", "1e0"],
         Class::Past31Bits => &["4294967296"],
+        Class::Past53Bits if text.starts_with("92233720368547") => &["9223372036854775807"],
         Class::LaxNumber => &["01", "+1"],
         Class::Underscored => &["1_0"],
         Class::Infinite => &["inf", "-inf"],

@@ -69,6 +69,10 @@ fn pfadd(g: &mut Draft) -> Words {
         _ => g.list(|g| g.member(key)),
     };
     g.grow(key, elements.len() as i64);
+    // Only GET tells the model what became of a corrupt string.
+    if g.profile.redis_hll && !g.sketch(key).notes.is_empty() {
+        g.then = vec![words!["GET", key]];
+    }
     words![key, elements]
 }
 
