@@ -8,7 +8,7 @@ use crate::state::State;
 use crate::time::Now;
 use crate::value::string::{Content, Str};
 use crate::value::{Value, request};
-use crate::{Bytes, Client, Command, Dialect, Family, Quirk, Reply, Rules, command};
+use crate::{Bytes, Client, Command, Dialect, Family, Product, Quirk, Reply, Rules, command};
 
 /// One request, with all that bears on it but the state.
 #[derive(Clone, Copy)]
@@ -28,13 +28,22 @@ const NEVER_QUEUED: [&str; 6] = ["multi", "exec", "discard", "watch", "quit", "r
 const STAND_INS: [&str; 6] =
     ["SET {} 1", "RPUSH {} 1", "HSET {} 1 1", "SADD {} 1", "ZADD {} 1 1", "XADD {} 1 1 1"];
 
+/// A request names its group within so many words.
+const GROUP_REACH: usize = 12;
+
 impl Request<'_> {
     pub fn execute(self, state: &mut State) -> Outcome {
         state.expire(self.now)?;
         let found = self.find_command();
         let session = state.sessions.entry(self.client).or_default();
         let Some(transaction) = &mut session.transaction else { return self.run(found?, state) };
-        match found {
+        // Before 7.0 a fault in the subcommand shows only when the command runs.
+        let checks_early = match self.rules.dialect.product {
+            Product::Other => self.reply.is_some_and(Reply::is_error),
+            _ => self.rules.dialect.since(7, 0),
+        };
+        let checked = |command| if checks_early { self.check_subcommand(command) } else { Ok(()) };
+        match found.and_then(|command| checked(command).map(|()| command)) {
             Ok(command) if NEVER_QUEUED.contains(&command.name) => self.run(command, state),
             Ok(_) => {
                 transaction.queue.push(self.argv.to_vec());
@@ -54,15 +63,22 @@ impl Request<'_> {
     }
 
     fn find_command(self) -> Result<&'static Command> {
-        let fits = |arity: i32| match arity.unsigned_abs() as usize {
-            least if arity < 0 => self.argv.len() >= least,
-            exactly => self.argv.len() == exactly,
-        };
         let command = self
             .argv
             .first()
             .and_then(|name| command(name))
             .ok_or_else(|| unknown_command(self.argv))?;
+        if self.fits(command.arity) { Ok(command) } else { Err(wrong_arity(command.name)) }
+    }
+
+    fn fits(self, arity: i32) -> bool {
+        match arity.unsigned_abs() as usize {
+            least if arity < 0 => self.argv.len() >= least,
+            exactly => self.argv.len() == exactly,
+        }
+    }
+
+    fn check_subcommand(self, command: &Command) -> Result<()> {
         if let (Some(word), [_, ..]) = (self.argv.get(1), command.subcommands) {
             let known = command
                 .subcommands
@@ -75,18 +91,20 @@ impl Request<'_> {
                     &[cut(word, 128), help.as_bytes()],
                 ));
             };
-            if !fits(*arity) {
+            if !self.fits(*arity) {
                 return Err(wrong_arity(&format!("{}|{name}", command.name)));
             }
         }
-        if fits(command.arity) { Ok(command) } else { Err(wrong_arity(command.name)) }
+        Ok(())
     }
 
     fn run(self, command: &'static Command, state: &mut State) -> Outcome {
         let Request { rules, client, argv, now, reply, occasion } = self;
         let mut call =
             Call { state, rules, client, now, command, argv, occasion, reply, written: Vec::new() };
-        let outcome = (command.run)(&mut call, &mut Args::new(&argv[1..]));
+        let outcome = self
+            .check_subcommand(command)
+            .and_then(|()| (command.run)(&mut call, &mut Args::new(&argv[1..])));
         for place in call.written {
             state.settle(&place);
         }
@@ -138,6 +156,16 @@ impl Request<'_> {
             let mut state = state.excerpt(self.client, [].into_iter());
             for argv in keys.iter().filter_map(|key| Some(request(stand_in?, key))) {
                 let _ = Request { argv: &argv, ..unaided }.execute(&mut state);
+            }
+            // And once a stream has the group, whichever argument names it.
+            if command.family == Family::Stream && stand_in.is_some() {
+                for (key, name) in keys
+                    .iter()
+                    .flat_map(|key| self.argv.iter().take(GROUP_REACH).map(move |name| (key, name)))
+                {
+                    let argv = [request("XGROUP CREATE {}", key), request("{} 0", name)].concat();
+                    let _ = Request { argv: &argv, ..unaided }.execute(&mut state);
+                }
             }
             matches!(unaided.execute(&mut state), Err(Stop::Error(text)) if code(&text) == other)
         })

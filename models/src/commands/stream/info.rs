@@ -234,15 +234,23 @@ impl Info<'_> {
             Some(flat) => flat.items().iter().step_by(2).filter_map(Reply::text).collect(),
             None => Vec::new(),
         };
-        let all_there = fields.iter().all(|(name, _)| field(reply, name).is_some());
-        if self.call.reference() || !all_there {
-            return Expect::record(fields);
-        }
         let expected = |name: &Bytes| fields.iter().find(|(known, _)| known.as_bytes() == name);
-        let as_ordered = names.into_iter().map(|name| {
+        let values = names.into_iter().map(|name| {
             (name, expected(name).map_or(Expect::Anything, |(_, value)| value.clone()))
         });
-        Expect::many(Shape::Record, Order::Fixed, as_ordered)
+        let as_given = Expect::many(Shape::Record, Order::Fixed, values);
+        let all_there = fields.iter().all(|(name, _)| field(reply, name).is_some());
+        // A wrong value goes before a missing field, so that it is not hidden behind one.
+        let has_wrong_value = || {
+            reply.is_some_and(|reply| {
+                reply.field(fields[0].0).is_some() && !self.call.matcher().accepts(&as_given, reply)
+            })
+        };
+        if !self.call.reference() && (all_there || has_wrong_value()) {
+            as_given
+        } else {
+            Expect::record(fields)
+        }
     }
 }
 
