@@ -1,7 +1,10 @@
 use std::process::ExitCode;
 
+use mimalloc::MiMalloc;
+use respcheck::structures::allocator::WordAligned;
+
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: WordAligned<MiMalloc> = WordAligned(MiMalloc);
 
 fn main() -> ExitCode {
     respcheck::internals::cli::main()

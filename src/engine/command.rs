@@ -1,5 +1,6 @@
 //! What the engine knows of a command, and finding one by name.
 
+use std::iter;
 use std::sync::LazyLock;
 
 use super::commands::FAMILIES;
@@ -8,12 +9,29 @@ use super::{Argv, Context, Error, Result};
 /// Runs a command whose arity is right. `argv[0]` is its name.
 pub type Handler = fn(&mut Context, Argv) -> Result;
 
-/// Where the keys are, as COMMAND tells it: `last` counts from the end if negative.
+/// Some places in a request, as COMMAND tells those of keys: `last` counts from the end if negative.
 #[derive(Clone, Copy)]
-pub struct Keys {
+pub struct Places {
     pub first: usize,
     pub last: isize,
     pub step: usize,
+}
+
+impl Places {
+    const NONE: Places = Places { first: 0, last: 0, step: 0 };
+
+    /// The words at these places, or none if the request is too short.
+    #[inline]
+    pub fn words<'a>(self, argv: Argv<'a>) -> impl Iterator<Item = &'a [u8]> + use<'a> {
+        let Places { first, last, step } = self;
+        let last = if last < 0 { argv.len().saturating_add_signed(last) } else { last as usize };
+        let mut rest = argv.get(first..=last).filter(|_| step > 0).unwrap_or_default();
+        iter::from_fn(move || {
+            let word = *rest.first()?;
+            rest = rest.get(step..).unwrap_or_default();
+            Some(word)
+        })
+    }
 }
 
 pub struct Command {
@@ -21,7 +39,8 @@ pub struct Command {
     pub name: &'static str,
     /// The number of arguments, the name included; if negative, the least number.
     pub arity: i32,
-    pub keys: Option<Keys>,
+    pub keys: Places,
+    pub members: Places,
     pub writes: bool,
     /// Runs at once inside MULTI, instead of being queued.
     pub immediate: bool,
@@ -39,7 +58,8 @@ impl Command {
         Command {
             name,
             arity,
-            keys: Some(Keys { first: 1, last: 1, step: 1 }),
+            keys: Places { first: 1, last: 1, step: 1 },
+            members: Places::NONE,
             writes: false,
             immediate: false,
             open: false,
@@ -71,11 +91,16 @@ impl Command {
 
     /// The keys at fixed places. They serve COMMAND and prefetching; nothing else relies on them.
     pub const fn keys(self, first: usize, last: isize, step: usize) -> Self {
-        Command { keys: Some(Keys { first, last, step }), ..self }
+        Command { keys: Places { first, last, step }, ..self }
+    }
+
+    /// Where the members or fields that it looks up most likely are. They serve prefetching alone.
+    pub const fn members(self, first: usize, last: isize, step: usize) -> Self {
+        Command { members: Places { first, last, step }, ..self }
     }
 
     pub const fn no_keys(self) -> Self {
-        Command { keys: None, ..self }
+        Command { keys: Places::NONE, ..self }
     }
 
     pub const fn immediate(self) -> Self {
@@ -121,14 +146,6 @@ impl Command {
         let wanted = command.arity.unsigned_abs() as usize;
         let fits = argv.len() == wanted || (command.arity < 0 && argv.len() > wanted);
         if fits { Ok(command) } else { Err(Error::arity(command.name)) }
-    }
-
-    /// The arguments at the fixed key places.
-    #[inline]
-    pub fn keys_in<'a>(&self, argv: Argv<'a>) -> impl Iterator<Item = &'a [u8]> + use<'a> {
-        let Keys { first, last, step } = self.keys.unwrap_or(Keys { first: 1, last: 0, step: 1 });
-        let last = if last < 0 { argv.len().saturating_add_signed(last) } else { last as usize };
-        argv.get(first..=last).unwrap_or_default().iter().step_by(step).copied()
     }
 }
 

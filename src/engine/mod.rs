@@ -19,6 +19,7 @@ mod status;
 pub mod value;
 
 use std::collections::{BTreeSet, VecDeque};
+use std::mem;
 
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -42,8 +43,10 @@ pub type Argv<'a> = &'a [&'a [u8]];
 
 /// The version of Redis whose behaviour this is.
 const REDIS_VERSION: &str = "8.8.0";
-/// How many keys a step of active expiry looks at: some tenths of a millisecond of work.
-const EXPIRY_STEP: usize = 1024;
+/// How many keys a step of active expiry looks at: few, since clients wait for it, and more for each
+/// command since the last step, so that it keeps up with any rate of writes.
+const EXPIRY_STEP: usize = 128;
+const EXPIRY_PER_COMMAND: usize = 4;
 
 pub struct Engine {
     pub keyspace: Keyspace,
@@ -55,6 +58,7 @@ pub struct Engine {
     /// Left by a command that blocks.
     wait: Option<Wait>,
     tickets: u64,
+    commands_at_tick: u64,
     /// When blocked clients time out or try again, with their tickets.
     alarms: BTreeSet<(i64, u64, ClientId)>,
     /// Clients whose wait has ended, in that order, until the server takes them.
@@ -74,6 +78,7 @@ impl Engine {
             vacant: Vec::new(),
             wait: None,
             tickets: 0,
+            commands_at_tick: 0,
             alarms: BTreeSet::new(),
             woken: VecDeque::new(),
         }
@@ -138,7 +143,9 @@ impl Engine {
     pub fn tick(&mut self, now: i64) {
         self.keyspace.now = now;
         self.ring_alarms();
-        self.keyspace.expire_step(EXPIRY_STEP);
+        let before = mem::replace(&mut self.commands_at_tick, self.status.commands);
+        let commands = self.status.commands.saturating_sub(before) as usize;
+        self.keyspace.expire_step(EXPIRY_STEP + EXPIRY_PER_COMMAND * commands);
         self.serve_waiters();
     }
 

@@ -1,12 +1,12 @@
 //! Overlaps the cache misses of a pipeline: each level of pointers is requested for a whole batch of
 //! requests before the next is followed for any.
 
-use super::value::Item;
 use super::{Argv, ClientId, Command, Engine};
-use crate::structures::table::{Keyed, Stage};
+use crate::structures::Stage;
+use crate::structures::table::Keyed;
 
-/// The most keys of a batch that are prefetched.
-const KEYS: usize = 64;
+/// The most keys, and members, of one request that are prefetched: more would evict the first.
+const MOST: usize = 256;
 
 /// A request that is not empty, and its command if there is one of that name.
 #[derive(Clone, Copy)]
@@ -26,25 +26,24 @@ impl Engine {
     pub fn prefetch(&mut self, id: ClientId, batch: &[Request]) {
         self.keyspace.select(self.client(id).session.db);
         let table = self.keyspace.table();
-        let mut keys = [(0, Argv::default()); KEYS];
-        let mut count = 0;
-        for Request { command, argv } in batch {
+        let mut hashes = Vec::with_capacity(batch.len());
+        for &Request { command, argv } in batch {
             let Some(command) = command else { continue };
-            for key in command.keys_in(argv).take(KEYS - count) {
-                keys[count] = (table.hash(key), argv);
-                table.prefetch_bucket(keys[count].0);
-                count += 1;
+            for key in command.keys.words(argv).take(MOST) {
+                let hash = table.hash(key);
+                table.prefetch_bucket(hash);
+                hashes.push((hash, command, argv));
             }
         }
-        let mut items: [Option<&Item>; KEYS] = [None; KEYS];
-        for (item, (hash, _)) in items.iter_mut().zip(&keys[..count]) {
-            *item = table.guess(*hash).inspect(|item| item.prefetch());
+        let mut values = Vec::with_capacity(hashes.len());
+        for (hash, command, argv) in hashes {
+            let Some(item) = table.guess(hash) else { continue };
+            item.prefetch();
+            values.extend(item.value().map(|value| (value, command, argv)));
         }
-        for stage in [Stage::Bucket, Stage::Entry] {
-            for (item, (_, argv)) in items.iter().zip(&keys[..count]) {
-                if let Some(value) = item.and_then(Item::value) {
-                    value.prefetch(argv, stage);
-                }
+        for stage in [Stage::Index, Stage::Data] {
+            for (value, command, argv) in &values {
+                value.prefetch(command.members.words(argv).take(MOST), stage);
             }
         }
     }

@@ -3,7 +3,11 @@
 use crate::engine::{ClientId, Engine, Request};
 use crate::resp::{Parsed, Parser, Writer};
 
+/// A batch ends at so many requests or words, so that what is prefetched for it stays in the cache.
 const BATCH: usize = 32;
+const BATCH_WORDS: usize = 256;
+/// With fewer words, there are hardly two cache misses to overlap.
+const PREFETCH_FROM: usize = 6;
 /// A client with this much output waiting has nothing more run until it reads.
 pub const OUTPUT_PAUSE: usize = 1 << 20;
 
@@ -17,7 +21,7 @@ pub struct Pipeline<'a> {
 impl Pipeline<'_> {
     /// Returns how many bytes of the input have been dealt with.
     pub fn run(&mut self, input: &[u8]) -> usize {
-        let mut words = Vec::with_capacity(BATCH * 2);
+        let mut words = Vec::with_capacity(BATCH * 4);
         let mut done = 0;
         while done < input.len() && self.may_run() {
             words.clear();
@@ -31,7 +35,7 @@ impl Pipeline<'_> {
                 }
                 ends[count] = (words.len(), parsed);
                 count += 1;
-                if count == BATCH {
+                if count == BATCH || words.len() >= BATCH_WORDS {
                     break None;
                 }
             };
@@ -64,7 +68,7 @@ impl Pipeline<'_> {
             }
             start = end;
         }
-        if ends.len() > 1 {
+        if words.len() >= PREFETCH_FROM {
             self.engine.prefetch(self.id, &batch[..ends.len()]);
         }
         let mut done = None;

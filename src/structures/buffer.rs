@@ -14,6 +14,8 @@ use std::ops::Range;
 use std::ptr::{self, NonNull};
 use std::slice;
 
+use super::{Stage, prefetch};
+
 /// What the owner keeps beside its bytes: its number of entries, and one byte of its own choice.
 #[derive(Clone, Copy)]
 #[repr(C, packed)]
@@ -44,11 +46,11 @@ unsafe impl Send for Buffer {}
 // SAFETY: nothing is written through a shared reference.
 unsafe impl Sync for Buffer {}
 
-/// Rounds up as allocators do: to 16 bytes, then to four classes for each power of two.
+/// Rounds up as allocators do: to 8 bytes, then to four classes for each power of two.
 #[inline]
 fn capacity(used: usize) -> usize {
     let total = HEADER + used;
-    let step = 1 << (total.ilog2() - 2).max(4);
+    let step = 1 << (total.ilog2() - 2).max(3);
     (total + step - 1) & !(step - 1)
 }
 
@@ -85,11 +87,14 @@ impl Buffer {
         unsafe { slice::from_raw_parts(self.body().add(gap.into()), size as usize) }
     }
 
-    /// Starts to load the first two cache lines.
+    /// Starts to load the header, or then the first few cache lines and the last.
     #[inline]
-    pub fn prefetch(&self) {
-        super::prefetch(self.0.as_ptr());
-        super::prefetch(self.0.as_ptr().wrapping_byte_add(64));
+    pub fn prefetch(&self, stage: Stage) {
+        if stage == Stage::Index {
+            return prefetch(self.0.as_ptr());
+        }
+        let lines = self.bytes().chunks(64).take(8).chain(self.bytes().rchunks(1).take(1));
+        lines.for_each(|line| prefetch(line.as_ptr()));
     }
 
     /// Replaces `range` with `added` zero bytes and returns all the bytes, for the caller to fill.

@@ -29,7 +29,7 @@ use std::fmt;
 use multiversion::multiversion;
 
 use super::buffer::{Buffer, Summary};
-use super::{Invalid, invariant};
+use super::{Invalid, Stage, invariant};
 
 const WIDTHS: [usize; 5] = [1, 2, 3, 4, 8];
 const BASE: usize = size_of::<i64>();
@@ -157,8 +157,8 @@ impl IntSet {
 
     /// Starts to load the set into the cache.
     #[inline]
-    pub fn prefetch(&self) {
-        self.0.prefetch();
+    pub fn prefetch(&self, stage: Stage) {
+        self.0.prefetch(stage);
     }
 
     /// Keeps those of the ascending `values` that are members, with the CPU's vector instructions.

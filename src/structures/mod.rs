@@ -1,5 +1,7 @@
 //! The engine's data structures. They know no commands, and each can `validate()` itself.
 
+#[doc(hidden)]
+pub mod allocator;
 pub mod bits;
 mod buffer;
 pub mod decimal;
@@ -29,6 +31,15 @@ macro_rules! invariant {
     };
 }
 pub(crate) use invariant;
+
+/// How far a prefetch goes. The second stage reads what the first has loaded.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    /// What says where the data lies: a table's bucket, or a packed value's header.
+    Index,
+    /// The data itself.
+    Data,
+}
 
 /// Starts to load the cache line at this address, which need not be valid.
 #[inline]

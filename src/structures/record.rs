@@ -2,16 +2,17 @@
 //! pointer.
 //!
 //! ```text
-//!            pointer
-//!            ▼
-//! ┌──────────┬────────┬───────────────┬─────┬───────┬───────────┐
-//! │ payload? │ header │ long lengths? │ key │ value │ deadline? │
-//! └──────────┴────────┴───────────────┴─────┴───────┴───────────┘
-//!
-//! header, 16 bits: payload? deadline? long? │ key length (6) │ value length (7)
+//! pointer  │ payload? deadline? long? │ key length (6) │ value length (7) │ address (48) │
+//!                     ┌──────────────────────────────────────────────────────────┘
+//!                     ▼
+//!          ┌──────────┬───────────────┬─────┬───────┬───────────┐
+//!          │ payload? │ long lengths? │ key │ value │ deadline? │
+//!          └──────────┴───────────────┴─────┴───────┴───────────┘
 //! ```
 //!
-//! Lengths that do not fit the header follow it as two `u32`, so a short record costs two bytes.
+//! The header lies in the pointer's top 16 bits, which heap addresses leave free. So a short record
+//! takes only its bytes, and its shape is known before its memory is loaded. Lengths that do not fit
+//! the header are stored as two `u32`.
 //!
 //! ```
 //! use respcheck::structures::record::Record;
@@ -37,11 +38,14 @@ const LONG: u16 = 1 << 13;
 const VALUE_BITS: u32 = 7;
 const SHORT_KEY: usize = 63;
 const SHORT_VALUE: usize = 127;
+const ADDRESS_BITS: u32 = 48;
+const ADDRESS: usize = (1 << ADDRESS_BITS) - 1;
 
 /// A key with its value. Each is shorter than 4 GiB.
 pub struct Record<P = ()> {
-    /// The header of an allocation that the record owns, initialized as the header says.
-    header: NonNull<u8>,
+    /// The header, and the address of the body of an allocation that is owned and initialized as the
+    /// header says. The body is all but the payload.
+    tagged: NonNull<u8>,
     payload: PhantomData<P>,
 }
 
@@ -50,7 +54,7 @@ unsafe impl<P: Send> Send for Record<P> {}
 // SAFETY: nothing is written through a shared reference.
 unsafe impl<P: Sync> Sync for Record<P> {}
 
-/// A decoded header. Offsets count from the header's first byte.
+/// A decoded header. Offsets count from the body's first byte.
 #[derive(Clone, Copy)]
 struct Shape {
     flags: u16,
@@ -70,13 +74,13 @@ impl Shape {
         self.value_at() + self.value_len
     }
 
-    /// The allocation's layout, and the header's offset in it.
+    /// The allocation's layout, and the body's offset in it.
     #[inline]
     fn layout<P>(self) -> (Layout, usize) {
         let front = if self.flags & PAYLOAD != 0 { size_of::<P>() } else { 0 };
         let back = if self.flags & DEADLINE != 0 { size_of::<i64>() } else { 0 };
-        let layout = Layout::from_size_align(front + self.deadline_at() + back, align_of::<P>());
-        (layout.expect("a record fits the address space"), front)
+        let size = (front + self.deadline_at() + back).max(1);
+        (Layout::from_size_align(size, align_of::<P>()).expect("a record fits in memory"), front)
     }
 }
 
@@ -95,58 +99,66 @@ impl<P> Record<P> {
         let flags = (PAYLOAD * u16::from(payload.is_some()))
             | (DEADLINE * u16::from(deadline.is_some()))
             | (LONG * u16::from(long));
-        let key_at = if long { 10 } else { 2 };
+        let (header, key_at) = if long {
+            (flags, size_of_val(&lengths))
+        } else {
+            (flags | (lengths[0] << VALUE_BITS | lengths[1]) as u16, 0)
+        };
         let shape = Shape { flags, key_at, key_len: key.len(), value_len: value.len() };
         let (layout, front) = shape.layout::<P>();
 
         // SAFETY: the layout is not empty, is aligned for a payload at its start, and has room for
         // each part at the offset that the same shape gives.
-        let header = unsafe {
+        let body = unsafe {
             let start = NonNull::new(alloc::alloc(layout))
                 .unwrap_or_else(|| alloc::handle_alloc_error(layout));
-            let header = start.add(front);
+            let body = start.add(front);
             if let Some(payload) = payload {
                 start.cast().write(payload);
             }
             if long {
-                header.cast().write_unaligned(flags);
-                header.add(2).cast().write_unaligned(lengths);
-            } else {
-                let lengths = (lengths[0] << VALUE_BITS | lengths[1]) as u16;
-                header.cast().write_unaligned(flags | lengths);
+                body.cast().write_unaligned(lengths);
             }
-            header.add(key_at).as_ptr().copy_from_nonoverlapping(key.as_ptr(), key.len());
-            let value_at = header.add(shape.value_at()).as_ptr();
-            value_at.copy_from_nonoverlapping(value.as_ptr(), value.len());
+            body.add(key_at).as_ptr().copy_from_nonoverlapping(key.as_ptr(), key.len());
+            body.add(shape.value_at())
+                .as_ptr()
+                .copy_from_nonoverlapping(value.as_ptr(), value.len());
             if let Some(deadline) = deadline {
-                header.add(shape.deadline_at()).cast().write_unaligned(deadline);
+                body.add(shape.deadline_at()).cast().write_unaligned(deadline);
             }
-            header
+            body
         };
-        Record { header, payload: PhantomData }
+        assert!(body.addr().get() <= ADDRESS, "heap addresses fit in 48 bits");
+        let tagged = body.map_addr(|address| address | usize::from(header) << ADDRESS_BITS);
+        Record { tagged, payload: PhantomData }
     }
 
     #[inline]
-    fn bits(&self) -> u16 {
-        // SAFETY: every record has a header.
-        unsafe { self.header.cast().read_unaligned() }
+    fn header(&self) -> u16 {
+        (self.tagged.addr().get() >> ADDRESS_BITS) as u16
+    }
+
+    #[inline]
+    fn body(&self) -> NonNull<u8> {
+        // SAFETY: without the header, this is the address within an allocation that it was made from.
+        unsafe { NonNull::new_unchecked(self.tagged.as_ptr().map_addr(|bits| bits & ADDRESS)) }
     }
 
     #[inline]
     fn shape(&self) -> Shape {
-        let flags = self.bits();
+        let flags = self.header();
         if flags & LONG == 0 {
             let key_len = usize::from(flags >> VALUE_BITS) & SHORT_KEY;
             return Shape {
                 flags,
-                key_at: 2,
+                key_at: 0,
                 key_len,
                 value_len: usize::from(flags) & SHORT_VALUE,
             };
         }
-        // SAFETY: the flag says that two lengths follow the header.
-        let [key, value]: [u32; 2] = unsafe { self.header.add(2).cast().read_unaligned() };
-        Shape { flags, key_at: 10, key_len: key as usize, value_len: value as usize }
+        // SAFETY: the flag says that the body starts with two lengths.
+        let [key, value]: [u32; 2] = unsafe { self.body().cast().read_unaligned() };
+        Shape { flags, key_at: 8, key_len: key as usize, value_len: value as usize }
     }
 
     /// The key, which never changes.
@@ -154,13 +166,13 @@ impl<P> Record<P> {
     pub fn key(&self) -> &[u8] {
         let shape = self.shape();
         // SAFETY: the shape describes initialized bytes of this allocation.
-        unsafe { slice::from_raw_parts(self.header.add(shape.key_at).as_ptr(), shape.key_len) }
+        unsafe { slice::from_raw_parts(self.body().add(shape.key_at).as_ptr(), shape.key_len) }
     }
 
     /// Where the record lies, which tells it from every other without reading it.
     #[inline]
     pub(super) fn address(&self) -> usize {
-        self.header.addr().get()
+        self.body().addr().get()
     }
 
     /// The value's bytes.
@@ -169,7 +181,7 @@ impl<P> Record<P> {
         let shape = self.shape();
         // SAFETY: the shape describes initialized bytes of this allocation.
         unsafe {
-            slice::from_raw_parts(self.header.add(shape.value_at()).as_ptr(), shape.value_len)
+            slice::from_raw_parts(self.body().add(shape.value_at()).as_ptr(), shape.value_len)
         }
     }
 
@@ -179,7 +191,7 @@ impl<P> Record<P> {
         let shape = self.shape();
         // SAFETY: as in `value`, and the record is borrowed exclusively.
         unsafe {
-            slice::from_raw_parts_mut(self.header.add(shape.value_at()).as_ptr(), shape.value_len)
+            slice::from_raw_parts_mut(self.body().add(shape.value_at()).as_ptr(), shape.value_len)
         }
     }
 
@@ -196,8 +208,8 @@ impl<P> Record<P> {
     #[inline]
     fn deadline_place(&self) -> Option<NonNull<i64>> {
         // SAFETY: the flag says that the allocation goes on after the value.
-        (self.bits() & DEADLINE != 0)
-            .then(|| unsafe { self.header.add(self.shape().deadline_at()).cast() })
+        (self.header() & DEADLINE != 0)
+            .then(|| unsafe { self.body().add(self.shape().deadline_at()).cast() })
     }
 
     /// The deadline, which takes eight bytes only if there is one.
@@ -220,8 +232,8 @@ impl<P> Record<P> {
 
     #[inline]
     fn payload_place(&self) -> Option<NonNull<P>> {
-        // SAFETY: the flag says that the allocation starts with a payload, just before the header.
-        (self.bits() & PAYLOAD != 0).then(|| unsafe { self.header.sub(size_of::<P>()).cast() })
+        // SAFETY: the flag says that the allocation starts with a payload, just before the body.
+        (self.header() & PAYLOAD != 0).then(|| unsafe { self.body().sub(size_of::<P>()).cast() })
     }
 
     /// The payload, which takes room only if there is one.
@@ -262,7 +274,7 @@ impl<P> Record<P> {
         let result = reuse(&record, payload);
         let (layout, front) = record.shape().layout::<P>();
         // SAFETY: this is the start and the layout of the allocation, which is not used again.
-        unsafe { alloc::dealloc(record.header.sub(front).as_ptr(), layout) };
+        unsafe { alloc::dealloc(record.body().sub(front).as_ptr(), layout) };
         result
     }
 }
@@ -271,7 +283,7 @@ impl<P> Drop for Record<P> {
     #[inline]
     fn drop(&mut self) {
         // The copy takes over the allocation, which `self` never touches again.
-        Record::<P> { header: self.header, payload: PhantomData }.dismantle(|_, _| ());
+        Record::<P> { tagged: self.tagged, payload: PhantomData }.dismantle(|_, _| ());
     }
 }
 
@@ -295,8 +307,11 @@ impl<P> Keyed for Record<P> {
 
     #[inline]
     fn prefetch(&self) {
-        // A short record often straddles two cache lines.
-        prefetch(self.header.as_ptr());
-        prefetch(self.header.as_ptr().wrapping_add(31));
+        // Both ends, since even a short record often straddles two cache lines.
+        let (body, flags) = (self.body().as_ptr(), self.header());
+        let guess = Shape { flags, key_at: 0, key_len: 0, value_len: 64 };
+        let (layout, front) = if flags & LONG == 0 { self.shape() } else { guess }.layout::<P>();
+        prefetch(body.wrapping_sub(front));
+        prefetch(body.wrapping_sub(front).wrapping_add(layout.size() - 1));
     }
 }

@@ -5,12 +5,12 @@ use std::cmp::Reverse;
 use std::collections::{BTreeSet, BinaryHeap};
 
 use super::Type;
+use crate::engine::Config;
 use crate::engine::journal::Dump;
-use crate::engine::{Argv, Config};
 use crate::structures::listpack::{Cursor, Entry, Listpack};
 use crate::structures::record::Record;
-use crate::structures::table::{Slot, Stage, Table};
-use crate::structures::{Invalid, invariant};
+use crate::structures::table::{Slot, Table};
+use crate::structures::{Invalid, Stage, invariant};
 
 #[derive(Clone)]
 pub enum Hash {
@@ -436,12 +436,10 @@ impl Type for Hash {
     }
 
     #[inline]
-    fn prefetch(&self, argv: Argv, stage: Stage) {
+    fn prefetch<'a>(&self, members: impl Iterator<Item = &'a [u8]>, stage: Stage) {
         match self.layout() {
-            Layout::Packed(Packed { pack, .. }) => pack.prefetch(),
-            Layout::Table(table) => {
-                argv.get(2).into_iter().for_each(|name| table.prefetch(name, stage))
-            }
+            Layout::Packed(Packed { pack, .. }) => pack.prefetch(stage),
+            Layout::Table(table) => members.for_each(|name| table.prefetch(name, stage)),
         }
     }
 }

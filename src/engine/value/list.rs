@@ -3,12 +3,11 @@
 use std::ops::Range;
 
 use super::Type;
+use crate::engine::Config;
 use crate::engine::journal::Dump;
-use crate::engine::{Argv, Config};
-use crate::structures::Invalid;
 use crate::structures::listpack::{Entry, Listpack};
 use crate::structures::quicklist::{Iter, Quicklist};
-use crate::structures::table::Stage;
+use crate::structures::{Invalid, Stage};
 
 #[derive(Clone)]
 pub enum List {
@@ -145,9 +144,9 @@ impl Type for List {
     }
 
     #[inline]
-    fn prefetch(&self, _: Argv, _: Stage) {
+    fn prefetch<'a>(&self, _: impl Iterator<Item = &'a [u8]>, stage: Stage) {
         if let List::Packed(pack) = self {
-            pack.prefetch();
+            pack.prefetch(stage);
         }
     }
 }

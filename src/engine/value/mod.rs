@@ -11,9 +11,8 @@ pub mod string;
 pub use item::Item;
 
 use super::journal::Dump;
-use super::{Argv, Error, Result};
-use crate::structures::Invalid;
-use crate::structures::table::Stage;
+use super::{Error, Result};
+use crate::structures::{Invalid, Stage};
 
 /// What the keyspace needs of a type.
 pub trait Type: Clone {
@@ -44,10 +43,10 @@ pub trait Type: Clone {
     /// Removes and names each field whose deadline is before `now`. No command ever sees one.
     fn expire_fields(&mut self, _now: i64, _expired: &mut dyn FnMut(&[u8])) {}
 
-    /// Starts to load what a pipelined request on this key will read. It is called for each stage in
-    /// turn, before even the arity is checked.
+    /// Starts to load what a request on this key and these members will read. It is called for each
+    /// stage in turn.
     #[inline]
-    fn prefetch(&self, _argv: Argv, _stage: Stage) {}
+    fn prefetch<'a>(&self, _members: impl Iterator<Item = &'a [u8]>, _stage: Stage) {}
 }
 
 /// A [`Type`] as a variant of [`Value`].
@@ -113,8 +112,8 @@ macro_rules! values {
             }
 
             #[inline]
-            pub fn prefetch(&self, argv: Argv, stage: Stage) {
-                match self { $(Value::$variant(it) => Type::prefetch(it, argv, stage),)* }
+            pub fn prefetch<'a>(&self, members: impl Iterator<Item = &'a [u8]>, stage: Stage) {
+                match self { $(Value::$variant(it) => Type::prefetch(it, members, stage),)* }
             }
         }
     };

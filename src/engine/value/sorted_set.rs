@@ -7,11 +7,10 @@ use either::Either;
 
 use super::Type;
 use crate::engine::journal::Dump;
-use crate::engine::{Argv, Config, float};
+use crate::engine::{Config, float};
 use crate::structures::listpack::{Cursor, Entry, Listpack};
 use crate::structures::skiplist::Skiplist;
-use crate::structures::table::Stage;
-use crate::structures::{Invalid, invariant};
+use crate::structures::{Invalid, Stage, invariant};
 
 /// A member with its score, which is never NaN.
 pub type Scored<'a> = (&'a [u8], f64);
@@ -284,18 +283,11 @@ impl Type for SortedSet {
         Ok(())
     }
 
-    /// A lone argument is mostly a member, as is the last of ZADD and ZINCRBY.
     #[inline]
-    fn prefetch(&self, argv: Argv, stage: Stage) {
-        match (self, argv) {
-            (Packed(list), _) => list.prefetch(),
-            (
-                Linked(list),
-                [_, _, member] | [[_, b'A' | b'a' | b'I' | b'i', ..], _, .., member],
-            ) => {
-                list.table().prefetch(member, stage);
-            }
-            (Linked(_), _) => {}
+    fn prefetch<'a>(&self, members: impl Iterator<Item = &'a [u8]>, stage: Stage) {
+        match self {
+            Packed(list) => list.prefetch(stage),
+            Linked(list) => members.for_each(|member| list.table().prefetch(member, stage)),
         }
     }
 }

@@ -32,7 +32,7 @@ use std::fmt;
 use std::ops::Range;
 
 use super::buffer::{Buffer, Summary};
-use super::{Invalid, invariant};
+use super::{Invalid, Stage, invariant};
 use entry::payload_size;
 pub use entry::{Entry, Text};
 
@@ -125,8 +125,8 @@ impl Listpack {
 
     /// Starts to load the listpack into the cache.
     #[inline]
-    pub fn prefetch(&self) {
-        self.0.prefetch();
+    pub fn prefetch(&self, stage: Stage) {
+        self.0.prefetch(stage);
     }
 
     /// The place after the last entry.

@@ -42,7 +42,7 @@ use std::{fmt, mem};
 use rand::{Rng, RngExt};
 use rapidhash::v3::{RapidSecrets, rapidhash_v3_nano_inline};
 
-use super::{Invalid, invariant, prefetch};
+use super::{Invalid, Stage, invariant, prefetch};
 use bucket::{Bucket, SLOTS};
 use segment::Segment;
 
@@ -70,15 +70,6 @@ impl Hasher {
     pub fn hash(&self, key: &[u8]) -> u64 {
         rapidhash_v3_nano_inline::<true, false>(key, &self.0)
     }
-}
-
-/// How far a prefetch goes. The second stage reads what the first has loaded.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Stage {
-    /// The key's home bucket.
-    Bucket,
-    /// The entry that most likely has the key.
-    Entry,
 }
 
 /// Where an entry lies. It is good until the table next gains or loses an entry.
@@ -176,8 +167,8 @@ impl<T: Keyed, const SEGMENT: usize> Table<T, SEGMENT> {
     #[inline]
     pub fn prefetch(&self, key: &[u8], stage: Stage) {
         match stage {
-            Stage::Bucket => self.prefetch_bucket(self.hash(key)),
-            Stage::Entry => self.guess(self.hash(key)).into_iter().for_each(T::prefetch),
+            Stage::Index => self.prefetch_bucket(self.hash(key)),
+            Stage::Data => self.guess(self.hash(key)).into_iter().for_each(T::prefetch),
         }
     }
 

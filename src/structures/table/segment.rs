@@ -24,8 +24,11 @@ impl<T: Keyed> Segment<T> {
     /// An empty segment that `room` entries fill to about two thirds.
     pub fn new(start: u64, depth: u32, room: usize) -> Self {
         let wanted = (room * 5).div_ceil(24).max(1);
-        // Allocators have four size classes for each power of two; use all of the class.
-        let count = wanted.next_multiple_of(1 << wanted.ilog2().saturating_sub(2));
+        // Allocators have four size classes for each power of two; use all of the class, but for the
+        // bucket that aligning a large block costs.
+        let padding = usize::from(wanted > 16);
+        let class = (wanted + padding).next_multiple_of(1 << wanted.ilog2().saturating_sub(2));
+        let count = class - padding;
         Segment { buckets: (0..count).map(|_| Bucket::new()).collect(), start, len: 0, depth }
     }
 

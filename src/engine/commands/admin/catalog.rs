@@ -45,14 +45,16 @@ fn describe(reply: &mut Writer, command: &Command) {
     reply.integer(command.arity);
     let flags = [
         ("write", command.writes),
-        ("readonly", !command.writes && command.keys.is_some()),
+        ("readonly", !command.writes && command.keys.step > 0),
         ("no_auth", command.open),
     ];
     let flags = flags.iter().filter(|(_, applies)| *applies);
     reply.set(flags.clone().count());
     flags.for_each(|(flag, _)| reply.simple(flag));
-    let places = command.keys.map(|keys| [keys.first as isize, keys.last, keys.step as isize]);
-    places.unwrap_or_default().into_iter().for_each(|place| reply.integer(place));
+    let keys = command.keys;
+    [keys.first as isize, keys.last, keys.step as isize]
+        .into_iter()
+        .for_each(|it| reply.integer(it));
     // There are no ACL categories, tips or key specifications.
     (0..3).for_each(|_| reply.set(0));
     reply.array(command.subcommands.len());

@@ -7,7 +7,7 @@ mod info;
 pub use catalog::help;
 
 use crate::engine::args::{Args, Keyword};
-use crate::engine::{Argv, Command, Context, DATABASES, EXPIRY_STEP, Error, Keyspace, Result};
+use crate::engine::{Argv, Command, Context, DATABASES, Error, Keyspace, Result};
 
 pub const COMMANDS: &[Command] = &[
     Command::keyless("bgrewriteaof", 1, bgrewriteaof),
@@ -26,9 +26,9 @@ fn dbsize(ctx: &mut Context, _: Argv) -> Result {
     Ok(())
 }
 
-/// Exact, unless more keys are due than one step of expiry removes.
+/// Exact, unless more than about a thousand keys are due.
 fn count_keys(db: &mut Keyspace) -> usize {
-    db.expire_some(&mut { EXPIRY_STEP });
+    db.expire_some(&mut 1024);
     db.table().len()
 }
 

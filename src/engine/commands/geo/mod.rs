@@ -13,10 +13,10 @@ use query::Form;
 use search::search;
 
 pub const COMMANDS: &[Command] = &[
-    Command::write("geoadd", -5, geoadd),
-    Command::read("geodist", -4, geodist),
-    Command::read("geohash", -2, geohash),
-    Command::read("geopos", -2, geopos),
+    Command::write("geoadd", -5, geoadd).members(4, -1, 3),
+    Command::read("geodist", -4, geodist).members(2, 3, 1),
+    Command::read("geohash", -2, geohash).members(2, -1, 1),
+    Command::read("geopos", -2, geopos).members(2, -1, 1),
     Command::write("georadius", -6, |ctx, argv| search(ctx, argv, Form::Radius { stores: true })),
     Command::read("georadius_ro", -6, |ctx, argv| {
         search(ctx, argv, Form::Radius { stores: false })

@@ -14,35 +14,39 @@ use crate::structures::listpack::{Entry, Listpack};
 use deadlines::{expire, time_left};
 
 pub const COMMANDS: &[Command] = &[
-    Command::write("hdel", -3, hdel),
-    Command::read("hexists", 3, hexists),
-    Command::write("hexpire", -6, |ctx, argv| expire(ctx, argv, Seconds)),
-    Command::write("hexpireat", -6, |ctx, argv| expire(ctx, argv, UnixSeconds)),
-    Command::read("hexpiretime", -5, |ctx, argv| time_left(ctx, argv, UnixSeconds)),
-    Command::read("hget", 3, hget),
+    Command::write("hdel", -3, hdel).members(2, -1, 1),
+    Command::read("hexists", 3, hexists).members(2, 2, 1),
+    Command::write("hexpire", -6, |ctx, argv| expire(ctx, argv, Seconds)).members(5, -1, 1),
+    Command::write("hexpireat", -6, |ctx, argv| expire(ctx, argv, UnixSeconds)).members(5, -1, 1),
+    Command::read("hexpiretime", -5, |ctx, argv| time_left(ctx, argv, UnixSeconds))
+        .members(4, -1, 1),
+    Command::read("hget", 3, hget).members(2, 2, 1),
     Command::read("hgetall", 2, hgetall),
-    Command::write("hgetdel", -5, deadlines::hgetdel),
-    Command::write("hgetex", -5, deadlines::hgetex),
-    Command::write("hincrby", 4, hincrby),
-    Command::write("hincrbyfloat", 4, hincrbyfloat),
+    Command::write("hgetdel", -5, deadlines::hgetdel).members(4, -1, 1),
+    Command::write("hgetex", -5, deadlines::hgetex).members(4, -1, 1),
+    Command::write("hincrby", 4, hincrby).members(2, 2, 1),
+    Command::write("hincrbyfloat", 4, hincrbyfloat).members(2, 2, 1),
     Command::read("hkeys", 2, |ctx, argv| column(ctx, argv, |field| field.name)),
     Command::read("hlen", 2, hlen),
-    Command::read("hmget", -3, hmget),
-    Command::write("hmset", -4, |ctx, argv| set(ctx, argv, "hmset").map(|_| ctx.reply.ok())),
-    Command::write("hpersist", -5, deadlines::hpersist),
-    Command::write("hpexpire", -6, |ctx, argv| expire(ctx, argv, Millis)),
-    Command::write("hpexpireat", -6, |ctx, argv| expire(ctx, argv, UnixMillis)),
-    Command::read("hpexpiretime", -5, |ctx, argv| time_left(ctx, argv, UnixMillis)),
-    Command::read("hpttl", -5, |ctx, argv| time_left(ctx, argv, Millis)),
+    Command::read("hmget", -3, hmget).members(2, -1, 1),
+    Command::write("hmset", -4, |ctx, argv| set(ctx, argv, "hmset").map(|_| ctx.reply.ok()))
+        .members(2, -1, 2),
+    Command::write("hpersist", -5, deadlines::hpersist).members(4, -1, 1),
+    Command::write("hpexpire", -6, |ctx, argv| expire(ctx, argv, Millis)).members(5, -1, 1),
+    Command::write("hpexpireat", -6, |ctx, argv| expire(ctx, argv, UnixMillis)).members(5, -1, 1),
+    Command::read("hpexpiretime", -5, |ctx, argv| time_left(ctx, argv, UnixMillis))
+        .members(4, -1, 1),
+    Command::read("hpttl", -5, |ctx, argv| time_left(ctx, argv, Millis)).members(4, -1, 1),
     Command::read("hrandfield", -2, hrandfield),
     Command::read("hscan", -3, hscan),
     Command::write("hset", -4, |ctx, argv| {
         set(ctx, argv, "hset").map(|new| ctx.reply.integer(new))
-    }),
-    Command::write("hsetex", -6, deadlines::hsetex),
-    Command::write("hsetnx", 4, hsetnx),
-    Command::read("hstrlen", 3, hstrlen),
-    Command::read("httl", -5, |ctx, argv| time_left(ctx, argv, Seconds)),
+    })
+    .members(2, -1, 2),
+    Command::write("hsetex", -6, deadlines::hsetex).members(4, -1, 2),
+    Command::write("hsetnx", 4, hsetnx).members(2, 2, 1),
+    Command::read("hstrlen", 3, hstrlen).members(2, 2, 1),
+    Command::read("httl", -5, |ctx, argv| time_left(ctx, argv, Seconds)).members(4, -1, 1),
     Command::read("hvals", 2, |ctx, argv| column(ctx, argv, |field| field.value)),
 ];
 

@@ -3,9 +3,10 @@
 
 use super::Set;
 use crate::engine::Config;
+use crate::structures::Stage;
 use crate::structures::intset::IntSet;
 use crate::structures::listpack::{Entry, Text};
-use crate::structures::table::{Keyed, Stage, Table};
+use crate::structures::table::{Keyed, Table};
 
 /// How many members are looked up together, so that their cache misses overlap.
 const BATCH: usize = 32;
@@ -87,7 +88,7 @@ fn sift<'a>(first: &'a Set, others: &[&Set], shared: bool, limit: usize) -> Vec<
             if let Set::Table(table) = other
                 && table.len() >= PREFETCH_FROM
             {
-                for stage in [Stage::Bucket, Stage::Entry] {
+                for stage in [Stage::Index, Stage::Data] {
                     batch.iter().for_each(|member| table.prefetch(&member.text(), stage));
                 }
             }

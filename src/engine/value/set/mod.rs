@@ -5,13 +5,13 @@ pub mod algebra;
 use rand::{Rng, RngExt};
 
 use super::Type;
+use crate::engine::Config;
 use crate::engine::journal::Dump;
-use crate::engine::{Argv, Config};
 use crate::structures::intset::IntSet;
 use crate::structures::listpack::{Entry, Listpack};
 use crate::structures::record::Record;
-use crate::structures::table::{Stage, Table};
-use crate::structures::{Invalid, decimal, invariant};
+use crate::structures::table::Table;
+use crate::structures::{Invalid, Stage, decimal, invariant};
 
 /// Whatever the threshold says, an intset stays well within what its buffer can hold.
 const MAX_INTSET_ENTRIES: usize = 1 << 27;
@@ -263,14 +263,11 @@ impl Type for Set {
     }
 
     #[inline]
-    fn prefetch(&self, argv: Argv, stage: Stage) {
-        match (self, stage) {
-            (Set::Table(table), _) => {
-                argv.iter().skip(2).take(8).for_each(|member| table.prefetch(member, stage));
-            }
-            (Set::Ints(ints), Stage::Bucket) => ints.prefetch(),
-            (Set::Packed(pack), Stage::Bucket) => pack.prefetch(),
-            (_, Stage::Entry) => {}
+    fn prefetch<'a>(&self, members: impl Iterator<Item = &'a [u8]>, stage: Stage) {
+        match self {
+            Set::Ints(ints) => ints.prefetch(stage),
+            Set::Packed(pack) => pack.prefetch(stage),
+            Set::Table(table) => members.for_each(|member| table.prefetch(member, stage)),
         }
     }
 }
