@@ -57,10 +57,12 @@ pub enum Quirk {
     GeoUnchecked,
     /// A result stored over a key of another type wakes no client that waits for it.
     StoreWakesNobody,
+    /// Once any command has read a number that is out of range, SORT refuses good numbers too.
+    SortStaysFailed,
 }
 
 impl Quirk {
-    pub const ALL: [Quirk; 11] = [
+    pub const ALL: [Quirk; 12] = [
         Quirk::SimpleForBulk,
         Quirk::BulkForSimple,
         Quirk::FloatText,
@@ -72,6 +74,7 @@ impl Quirk {
         Quirk::GeoLargeArea,
         Quirk::GeoUnchecked,
         Quirk::StoreWakesNobody,
+        Quirk::SortStaysFailed,
     ];
 
     pub fn name(self) -> &'static str {
@@ -87,6 +90,7 @@ impl Quirk {
             Quirk::GeoLargeArea => "geo search of a large area misses members",
             Quirk::GeoUnchecked => "geo search of a missing key takes any arguments",
             Quirk::StoreWakesNobody => "store over another type wakes nobody",
+            Quirk::SortStaysFailed => "sort fails after any number out of range",
         }
     }
 }

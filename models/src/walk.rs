@@ -4,7 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::call::Call;
-use crate::error::{Outcome, Result, until_nul};
+use crate::error::{Outcome, Result, fail, until_nul};
 use crate::expect::Expect;
 use crate::number::{parse_integer, parse_unsigned};
 use crate::reply::Escaped;
@@ -153,6 +153,10 @@ impl Call<'_> {
             .remove(&id)
             .filter(|walk| walk.cursor == cursor && walk.scan == scan);
         let tracked = cursor == 0 || open.is_some();
+        if !tracked && self.other() {
+            // The documentation promises nothing for a cursor that the server did not hand out.
+            return if self.failed() { fail("ERR invalid cursor") } else { Ok(Expect::Anything) };
+        }
         let mut walk = open.unwrap_or_else(|| Walk::start(self, scan));
 
         let any_page =

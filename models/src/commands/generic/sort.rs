@@ -8,6 +8,9 @@ use crate::commands::prelude::*;
 use crate::value::Value;
 use crate::value::list::List;
 use crate::value::sorted_set::SortedSet;
+use crate::{Quirk, Reply};
+
+const NOT_A_NUMBER: &str = "ERR One or more scores can't be converted into double";
 
 /// What one element contributes to the result: a string or null for each GET.
 type Row = Vec<Option<Bytes>>;
@@ -37,6 +40,10 @@ pub fn sort(call: &mut Call, args: &mut Args) -> Outcome {
         set.may_convert();
     }
     let mut ties = order(call, key, &options)?;
+    let is_old_redis = !call.since(8, 6) && !call.valkey();
+    if is_old_redis && !options.alpha && call.reply == Some(&Reply::Error(NOT_A_NUMBER.into())) {
+        return Ok(Expect::Unless(Quirk::SortStaysFailed, Box::new(Expect::Anything)));
+    }
     if options.descending {
         ties.reverse();
     }
@@ -131,10 +138,7 @@ fn by_number(call: &Call, weighted: Vec<(Option<Bytes>, Bytes)>) -> Result<Vec<T
     let mut numbered = Vec::new();
     for (weight, element) in weighted {
         let number = weight.map_or(Some(0.0), |text| number(call, &text));
-        numbered.push((
-            number.ok_or("ERR One or more scores can't be converted into double")?,
-            element,
-        ));
+        numbered.push((number.ok_or(NOT_A_NUMBER)?, element));
     }
     numbered.sort_by(|a, b| a.partial_cmp(b).expect("no number is NaN"));
     Ok(numbered.into_iter().map(|(_, element)| vec![element]).collect())
