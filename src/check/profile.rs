@@ -19,6 +19,8 @@ pub struct Profile {
     pub resp3: bool,
     /// HyperLogLogs are strings in Redis's format.
     pub redis_hll: bool,
+    /// It counts exactly as Redis does, so elements may be made to share a register.
+    pub redis_estimator: bool,
     /// It can be told when a client has blocked, so others may act while it waits.
     pub waiters: bool,
     /// respcheck started the target, so FLUSHALL and FLUSHDB harm nobody.
@@ -36,6 +38,7 @@ impl Profile {
             databases: 16,
             resp3: true,
             redis_hll: true,
+            redis_estimator: true,
             waiters: true,
             owned: true,
         }

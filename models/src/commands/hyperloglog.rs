@@ -34,6 +34,11 @@ fn pfadd(call: &mut Call, args: &mut Args) -> Outcome {
         call.touch(key);
     }
     put(call, key, changed.then_some(Content::Sketch(sketch)))?;
+    if call.other() && !changed && !elements.is_empty() {
+        // It may know that an element is new although no register grew.
+        call.maybe_touch(key);
+        return Ok(Expect::Between(0, 1));
+    }
     Ok(changed.into())
 }
 
@@ -43,11 +48,11 @@ fn pfcount(call: &mut Call, args: &mut Args) -> Outcome {
         if let [key] = keys {
             call.maybe_touch(key);
         }
-        return Ok(plausible_count(opaque_union(call, keys)?.len()));
+        return Ok(plausible_count(opaque_union(call, keys)?.len() as i64));
     }
     match keys {
         [key] if call.exists(key) => count_and_cache(call, key),
-        _ => Ok(rounded(union(call, keys)?.estimate())),
+        _ => Ok(estimate(call, &union(call, keys)?)),
     }
 }
 
@@ -59,7 +64,7 @@ fn count_and_cache(call: &mut Call, key: &[u8]) -> Outcome {
         ));
     }
     let mut sketch = sketch(call, key)?;
-    let mut expect = rounded(sketch.estimate());
+    let mut expect = estimate(call, &sketch);
     let cached = sketch.header.cached_count();
     match cached {
         // SET can plant a false count.
@@ -122,11 +127,13 @@ fn union(call: &Call, keys: &[Bytes]) -> Result<Sketch> {
     Ok(union)
 }
 
-/// The nearest integer, allowing for the rounding of doubles.
-fn rounded(estimate: f64) -> Expect {
+/// The nearest integer, allowing for the rounding of doubles. Another server may count its own way.
+fn estimate(call: &Call, sketch: &Sketch) -> Expect {
+    let estimate = sketch.estimate();
     let [low, high] = [1.0 - 1e-12, 1.0 + 1e-12].map(|error| (estimate * error).round() as i64);
     match high {
         i64::MAX => Expect::Between(i64::MIN, i64::MAX),
+        _ if call.other() => plausible_count(low),
         _ if low == high => Expect::Integer(low),
         _ => Expect::Between(low, high),
     }
@@ -170,8 +177,7 @@ fn opaque_union(call: &Call, keys: &[Bytes]) -> Result<BTreeSet<Bytes>> {
 
 /// Eight standard errors, and room for elements that share a register: a right sketch of this many
 /// elements lies outside with a chance below 10^-12. Finer faults show only over many sketches.
-fn plausible_count(elements: usize) -> Expect {
-    let elements = elements as i64;
+fn plausible_count(elements: i64) -> Expect {
     let margin = (elements as f64 * 8.0 * 0.0081) as i64 + elements.min(5);
-    Expect::Between((elements - margin).max(elements.min(1)), elements + margin)
+    Expect::Between((elements - margin).max(elements.min(1)), elements.saturating_add(margin))
 }

@@ -6,7 +6,7 @@ mod support;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use respcheck_models::{Client, Dialect, Reply, Rules};
+use respcheck_models::{Client, Dialect, Product, Reply, Rules};
 
 pub use identity::{Identity, Version, parse_version};
 pub use support::Support;
@@ -61,6 +61,7 @@ impl Survey {
             databases,
             resp3: speaks_resp3(session)?,
             redis_hll: has_redis_hll(session)?,
+            redis_estimator: dialect.product != Product::Other,
             waiters: virtual_clock || shows_waiters(session)?,
             owned: session.target.tenure() != Tenure::Borrowed,
             ..Profile::embedded()

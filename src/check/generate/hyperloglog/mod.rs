@@ -61,7 +61,7 @@ fn pfadd(g: &mut Draft) -> Words {
     let key = key(g);
     let elements = match g.below(20) {
         0 => Vec::new(),
-        1..7 if g.profile.redis_hll => g.list(crafted::element),
+        1..7 if g.profile.redis_hll && g.profile.redis_estimator => g.list(crafted::element),
         1..10 => g.list(|g| g.value()),
         10..13 if g.swarm.size > 50 => {
             (0..g.below(300)).map(|_| g.bits().to_string().into()).collect()
