@@ -33,6 +33,7 @@
 //! ```
 
 mod bucket;
+mod buckets;
 mod resize;
 mod segment;
 
@@ -158,9 +159,7 @@ impl<T: Keyed, const SEGMENT: usize> Table<T, SEGMENT> {
     #[inline]
     pub fn prefetch_bucket(&self, hash: u64) {
         let segment = &self.segments[self.segment_of(hash)];
-        let home = segment.buckets.as_ptr().wrapping_add(segment.home(hash));
-        prefetch(home);
-        prefetch(home.wrapping_add(1));
+        segment.buckets.ring(segment.home(hash)).take(2).for_each(|bucket| prefetch(bucket));
     }
 
     /// Starts to load what a lookup of the key reads.
@@ -176,8 +175,7 @@ impl<T: Keyed, const SEGMENT: usize> Table<T, SEGMENT> {
     #[inline]
     pub fn guess(&self, hash: u64) -> Option<&T> {
         let segment = &self.segments[self.segment_of(hash)];
-        let home = segment.home(hash);
-        let mut nearby = segment.buckets[home..].iter().take(2);
+        let mut nearby = segment.buckets.ring(segment.home(hash)).take(2);
         nearby.find_map(|bucket| Some(bucket.candidates(hash).next()?.1))
     }
 
@@ -254,13 +252,9 @@ impl<T: Keyed, const SEGMENT: usize> Table<T, SEGMENT> {
     /// All entries, in no particular order.
     pub fn iter(&self) -> impl Iterator<Item = &T> + Clone {
         self.segments.iter().flat_map(|segment| {
-            segment.buckets.iter().enumerate().flat_map(|(at, bucket)| {
-                segment
-                    .buckets
-                    .get(at + 2)
-                    .into_iter()
-                    .flat_map(Bucket::iter)
-                    .for_each(T::prefetch);
+            let ahead = segment.buckets.ring(2 % segment.buckets.len());
+            segment.buckets.iter().zip(ahead).flat_map(|(bucket, ahead)| {
+                ahead.iter().for_each(T::prefetch);
                 bucket.iter()
             })
         })

@@ -3,6 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::bucket::{Bucket, SLOTS};
+use super::buckets::Buckets;
 use super::{Hasher, Keyed};
 use crate::structures::{Invalid, invariant};
 
@@ -12,7 +13,7 @@ const MIN_LOAD: usize = 2;
 
 #[derive(Clone)]
 pub struct Segment<T> {
-    pub buckets: Box<[Bucket<T>]>,
+    pub buckets: Buckets<T>,
     /// The lowest hash that belongs here.
     pub start: u64,
     pub len: u32,
@@ -21,15 +22,9 @@ pub struct Segment<T> {
 }
 
 impl<T: Keyed> Segment<T> {
-    /// An empty segment that `room` entries fill to about two thirds.
+    /// An empty segment that `room` entries fill to three quarters at most.
     pub fn new(start: u64, depth: u32, room: usize) -> Self {
-        let wanted = (room * 5).div_ceil(24).max(1);
-        // Allocators have four size classes for each power of two; use all of the class, but for the
-        // bucket that aligning a large block costs.
-        let padding = usize::from(wanted > 16);
-        let class = (wanted + padding).next_multiple_of(1 << wanted.ilog2().saturating_sub(2));
-        let count = class - padding;
-        Segment { buckets: (0..count).map(|_| Bucket::new()).collect(), start, len: 0, depth }
+        Segment { buckets: Buckets::at_least((room * 5).div_ceil(26)), start, len: 0, depth }
     }
 
     #[inline]
@@ -63,11 +58,6 @@ impl<T: Keyed> Segment<T> {
         self.start | scaled as u64 >> self.depth
     }
 
-    #[inline]
-    fn after(&self, bucket: usize) -> usize {
-        if bucket + 1 == self.buckets.len() { 0 } else { bucket + 1 }
-    }
-
     /// The bucket and slot of the key.
     #[inline]
     pub fn find(&self, hash: u64, key: &[u8]) -> Option<(usize, usize)> {
@@ -80,7 +70,7 @@ impl<T: Keyed> Segment<T> {
             if bucket.passed == 0 {
                 break;
             }
-            at = self.after(at);
+            at = self.buckets.after(at);
         }
         None
     }
@@ -89,9 +79,9 @@ impl<T: Keyed> Segment<T> {
     pub fn reach(&self, homes: RangeInclusive<usize>) -> impl Iterator<Item = &Bucket<T>> + Clone {
         let (mut count, mut last) = (homes.end() - homes.start() + 1, *homes.end());
         while count < self.buckets.len() && self.buckets[last].passed > 0 {
-            (count, last) = (count + 1, self.after(last));
+            (count, last) = (count + 1, self.buckets.after(last));
         }
-        self.buckets[*homes.start()..].iter().chain(&self.buckets).take(count)
+        self.buckets.ring(*homes.start()).take(count)
     }
 
     /// Adds an entry to a segment that has a free slot.
@@ -106,7 +96,7 @@ impl<T: Keyed> Segment<T> {
                 return (at, slot);
             }
             bucket.passed = bucket.passed.saturating_add(1);
-            at = self.after(at);
+            at = self.buckets.after(at);
         }
     }
 
@@ -117,7 +107,7 @@ impl<T: Keyed> Segment<T> {
         while at != bucket {
             let passed = &mut self.buckets[at].passed;
             *passed -= u8::from(*passed < u8::MAX);
-            at = self.after(at);
+            at = self.buckets.after(at);
         }
         self.len -= 1;
         entry
@@ -156,7 +146,7 @@ impl<T: Keyed> Segment<T> {
                 let mut crossed = self.home(hash);
                 while crossed != at {
                     passed[crossed] += 1;
-                    crossed = self.after(crossed);
+                    crossed = self.buckets.after(crossed);
                 }
                 len += 1;
             }
