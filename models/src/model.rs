@@ -71,6 +71,7 @@ impl Model {
         }
     }
 
+    /// Whether a request blocks, or might for all that the model can tell.
     pub fn would_block(&self, client: Client, argv: &[Bytes], now: Now) -> bool {
         let request = Request {
             rules: &self.rules,
@@ -82,7 +83,7 @@ impl Model {
         };
         argv.first().and_then(|name| command(name)).is_some_and(|command| command.blocks)
             && !self.in_transaction(client)
-            && matches!(request.try_out(&self.state), Err(Stop::Block(_)))
+            && matches!(request.try_out(&self.state), Err(Stop::Block(_) | Stop::Unsure))
     }
 
     pub fn is_blocked(&self, client: Client) -> bool {

@@ -31,6 +31,29 @@ fn constructor_rank(name: &str) -> usize {
     CONSTRUCTORS.iter().position(is_named).unwrap_or(CONSTRUCTORS.len())
 }
 
+/// A constructor's request, with its values repeated for each of `values`.
+fn construct(line: &str, key: &[u8], values: impl IntoIterator<Item = Bytes>) -> Vec<Bytes> {
+    let (head, item) = line.split_once(" K ").unwrap_or_default();
+    let mut argv: Vec<Bytes> = head.split(' ').map(Bytes::from).chain([key.into()]).collect();
+    for value in values {
+        argv.extend(
+            item.split(' ').map(|word| if word == "V" { value.clone() } else { word.into() }),
+        );
+    }
+    argv
+}
+
+/// The constructor of a write's own type, with as many elements as the write has arguments.
+fn construct_several(line: &str, key: &[u8], write: &Step) -> Option<Vec<Bytes>> {
+    let argv = construct(
+        line,
+        key,
+        (2..write.argv().len()).map(|number| (number - 1).to_string().into_bytes()),
+    );
+    (respcheck_models::command(&argv[0])?.value_type() == write.command()?.value_type())
+        .then_some(argv)
+}
+
 fn is(step: &Step, names: &[&str]) -> bool {
     step.command().is_some_and(|command| names.contains(&command.name))
 }
@@ -175,15 +198,16 @@ impl Shrinker<'_> {
                 let earlier = self.best[..at].iter().any(|earlier| earlier.keys() == [key]);
                 let lines =
                     &CONSTRUCTORS[..if is_plain && !earlier { rank } else { CONSTRUCTORS.len() }];
-                let mut choices =
-                    lines.iter().flat_map(|line| ["a", "1"].map(|value| (line, value)));
-                let replaced = choices.any(|(line, value)| {
-                    let word = |word| match word {
-                        "K" => key.to_vec(),
-                        "V" => value.into(),
-                        word => Bytes::from(word),
-                    };
-                    let constructor = Step::send(step.client, line.split(' ').map(word).collect());
+                let singles = lines
+                    .iter()
+                    .flat_map(|line| ["a", "1"].map(|value| construct(line, key, [value.into()])));
+                // Some bugs need several elements, however they got there.
+                let of_type = CONSTRUCTORS[1..5]
+                    .iter()
+                    .filter(|_| rank == CONSTRUCTORS.len() && step.argv().len() > 3);
+                let several = of_type.flat_map(|line| construct_several(line, key, &step));
+                let replaced = singles.chain(several).any(|argv| {
+                    let constructor = Step::send(step.client, argv);
                     self.attempt(|plan| {
                         plan[at] = constructor;
                         let rest = plan.split_off(at);
