@@ -59,7 +59,7 @@ impl Picks {
     ) -> Result {
         match self.count.unwrap_or(1) {
             1 | -1 => self.write(reply, 1, items.nth(rng.random_range(0..len)).into_iter(), write),
-            ..0 => {
+            ..=-1 => {
                 let items: Vec<T> = items.collect();
                 self.repeat(reply, || items[rng.random_range(0..len)], write)
             }
@@ -89,7 +89,7 @@ impl Picks {
         let mut draw = || table.random(rng).expect("the table is not empty");
         match self.count.unwrap_or(1) {
             1 => self.write(reply, 1, [draw()].into_iter(), write),
-            ..0 => self.repeat(reply, draw, write),
+            ..=-1 => self.repeat(reply, draw, write),
             count if count as u64 > table.len() as u64 / 4 => {
                 self.among(reply, rng, table.len(), table.iter(), write)
             }

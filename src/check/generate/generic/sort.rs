@@ -56,7 +56,7 @@ pub fn arguments(g: &mut Draft) -> Words {
         words![alpha.then_some("ALPHA")],
     ];
     options.extend(gets.into_iter().map(|get| words!["GET", get]));
-    if !distinct && !(alpha && stores) && g.chance(4) {
+    if !(alpha && stores) && g.chance(4) {
         options.push(words!["BY", pattern(g, 0)]);
     }
     if stores {
@@ -114,7 +114,9 @@ fn attach(g: &mut Draft, elements: &[Bytes], style: Texts, distinct: bool) {
         let [string, hash] = [b"w_", b"h_"].map(|prefix| [prefix, &element[..]].concat());
         if distinct || g.chance(85) {
             let mut weight = text(g, style, elements.len());
-            weight.extend(distinct.then(|| format!("z{index}")).unwrap_or_default().bytes());
+            if distinct {
+                weight.extend(format!("z{index}").bytes());
+            }
             strings.extend([string.clone(), weight]);
             names.push(string);
         }

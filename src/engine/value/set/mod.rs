@@ -70,6 +70,11 @@ impl Set {
         }
     }
 
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
     /// The members, in no particular order. A table gives its integers as bytes.
     pub fn iter(&self) -> impl Iterator<Item = Entry<'_>> + Clone {
         let (ints, pack, table) = match self {
@@ -240,7 +245,7 @@ impl Type for Set {
 
     #[inline]
     fn is_spent(&self) -> bool {
-        self.len() == 0
+        self.is_empty()
     }
 
     fn dump(&self, key: &[u8], dump: &mut Dump) {
