@@ -151,7 +151,8 @@ pub fn xread(g: &mut Draft) -> Words {
         0..5 if blocks => "$".into(),
         0 => "$".into(),
         1..4 => "0".into(),
-        5 | 6 => "+".into(),
+        // A server that misses the last entry shows it as well without being waited for.
+        5 | 6 if !blocks || g.profile.virtual_clock || g.outline(key).added() == 0 => "+".into(),
         _ => g.known_id(key),
     };
     let ids: Words = keys.iter().map(from).collect();
