@@ -100,7 +100,8 @@ impl World<'_> {
     /// The latest of the states that may have survived which the server's data agrees with.
     fn recovered_state(&mut self, only_synced: bool) -> Result<Model, Halt> {
         let (mut asked, mut replies) = (Vec::new(), Vec::new());
-        let mut wrong = None;
+        // For each state, how far the data agrees with it and what is wrong then.
+        let mut objections = Vec::new();
         'survivors: for mut model in self.history.survivors(only_synced) {
             let mut reads = model.audit();
             // PFCOUNT writes, and would spoil the comparison with the next state.
@@ -109,7 +110,7 @@ impl World<'_> {
                 replies = self.ask(&reads)?;
                 asked = reads;
             }
-            for (read, reply) in asked.iter().zip(&replies) {
+            for (agreed, (read, reply)) in asked.iter().zip(&replies).enumerate() {
                 match model.judge(0, read, Now::at(self.now), Some(reply)) {
                     Verdict::Right | Verdict::Blocked => {}
                     Verdict::Unsure => return Err(Halt::Unsure),
@@ -119,11 +120,7 @@ impl World<'_> {
                             command_line(read),
                             mismatch.expected
                         );
-                        wrong = Some(Wrong::of_server(
-                            "wrong data after a restart",
-                            &expected,
-                            &reply.to_string(),
-                        ));
+                        objections.push((agreed, expected, reply.to_string()));
                         continue 'survivors;
                     }
                 }
@@ -131,7 +128,9 @@ impl World<'_> {
             model.disconnect(0);
             return Ok(model);
         }
-        Err(wrong.expect("some state always may have survived").into())
+        let closest = objections.into_iter().max_by_key(|(agreed, ..)| *agreed);
+        let (_, expected, got) = closest.expect("there is always a state to compare with");
+        Err(Wrong::of_server("wrong data after a restart", &expected, &got).into())
     }
 
     /// Sends requests on a connection of their own, and gives the replies.
