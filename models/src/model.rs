@@ -71,8 +71,8 @@ impl Model {
         }
     }
 
-    /// Whether a request blocks, or might for all that the model can tell.
-    pub fn would_block(&self, client: Client, argv: &[Bytes], now: Now) -> bool {
+    /// Whether a request blocks, if the model can tell.
+    pub fn would_block(&self, client: Client, argv: &[Bytes], now: Now) -> Option<bool> {
         let request = Request {
             rules: &self.rules,
             client,
@@ -81,9 +81,12 @@ impl Model {
             reply: None,
             occasion: Occasion::Sent,
         };
-        argv.first().and_then(|name| command(name)).is_some_and(|command| command.blocks)
-            && !self.in_transaction(client)
-            && matches!(request.try_out(&self.state), Err(Stop::Block(_) | Stop::Unsure))
+        let may_block =
+            argv.first().and_then(|name| command(name)).is_some_and(|command| command.blocks);
+        match (may_block && !self.in_transaction(client)).then(|| request.try_out(&self.state)) {
+            Some(Err(Stop::Unsure)) => None,
+            outcome => Some(matches!(outcome, Some(Err(Stop::Block(_))))),
+        }
     }
 
     pub fn is_blocked(&self, client: Client) -> bool {

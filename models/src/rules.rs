@@ -77,6 +77,11 @@ impl Quirk {
         Quirk::SortStaysFailed,
     ];
 
+    /// Whether it is about how replies are written, which one command alone may get wrong too.
+    pub fn is_about_form(self) -> bool {
+        self <= Quirk::ErrorCode
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Quirk::SimpleForBulk => "simple string for bulk string",

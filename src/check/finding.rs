@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use respcheck_models::Family;
+use respcheck_models::{Family, Quirk};
 use serde::{Deserialize, Serialize};
 
 use super::cause::Cause;
@@ -17,6 +17,8 @@ const CONTEXT: usize = 400;
 #[non_exhaustive]
 pub struct Finding {
     pub cause: Cause,
+    /// The command at fault in the script, also where the cause runs through many.
+    pub command: String,
     /// The commands that show it, from an empty server.
     #[serde(rename = "steps")]
     pub script: String,
@@ -43,6 +45,7 @@ impl Finding {
     pub(crate) fn new(cause: Cause, script: &Script, expected: &str, got: &str) -> Self {
         let shared = expected.bytes().zip(got.bytes()).take_while(|(a, b)| a == b).count();
         Finding {
+            command: cause.command.clone(),
             cause,
             script: script.to_string(),
             expected: excerpt(expected, shared),
@@ -64,9 +67,12 @@ impl Finding {
         }
     }
 
-    /// The family of the command at fault; none for a difference that runs through everything.
+    /// The family of the command at fault; none for a difference in form that runs through everything.
     pub(crate) fn family(&self) -> Option<Family> {
-        respcheck_models::command(self.cause.command.as_bytes()).map(|command| command.family)
+        let is_general = self.cause.quirk().is_some_and(Quirk::is_about_form);
+        respcheck_models::command(self.command.as_bytes())
+            .filter(|_| !is_general)
+            .map(|command| command.family)
     }
 
     /// What to say of a script that does not fail every time.

@@ -9,7 +9,7 @@ use super::cause::{Cause, Known, Traits};
 use super::finding::Finding;
 use super::run::Failure;
 
-/// A difference runs through everything once so many commands show it.
+/// A difference in form runs through everything once so many commands show it.
 const PERVASIVE: usize = 2;
 
 #[derive(Default)]
@@ -89,7 +89,9 @@ impl Ledger {
         if let Some(quirk) = failure.quirk {
             let causes = self.suspected.entry(quirk).or_default();
             causes.insert(finding.cause.clone());
-            if causes.iter().map(|cause| &cause.command).collect::<BTreeSet<_>>().len() >= PERVASIVE
+            if !quirk.is_about_form()
+                || causes.iter().map(|cause| &cause.command).collect::<BTreeSet<_>>().len()
+                    >= PERVASIVE
             {
                 self.findings.retain(|cause, _| !causes.contains(cause));
                 finding.cause = Cause::of_quirk(quirk);

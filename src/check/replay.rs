@@ -22,6 +22,9 @@ use super::summary::Summary;
 /// The longest that a script may sleep at a time on a real clock, in milliseconds.
 const MAX_SLEEP: i64 = 60_000;
 
+/// A finding, and the quirk that would explain it.
+type Judged = (Finding, Option<Quirk>);
+
 /// Runs a script and reports each wrong reply.
 pub fn replay(
     rig: &mut dyn Rig,
@@ -32,6 +35,7 @@ pub fn replay(
     vet(rig, script)?;
     let started = Instant::now();
     let (run, findings) = judge(rig, script, HANG, stop)?;
+    let findings = findings.into_iter().map(|(finding, _)| finding).collect();
     Ok(Summary {
         seconds: started.elapsed().as_secs_f64(),
         ..summarize(rig, &run, findings, baseline)?
@@ -75,9 +79,10 @@ pub fn replay_and_shrink(
     vet(rig, script)?;
     let mut investigator = investigator(rig, script, stop);
     let run = investigator.run(script.plan.clone(), Care::Exploring, HANG)?;
-    let findings =
-        run.failures.iter().map(|failure| Ok(investigator.investigate(&run, failure)?.0));
-    let findings = findings.collect::<Result<_, Error>>()?;
+    let mut findings = Vec::new();
+    for failure in &run.failures {
+        findings.extend(investigator.investigate(&run, failure)?.map(|(finding, _)| finding));
+    }
     summarize(rig, &run, findings, baseline)
 }
 
@@ -120,7 +125,7 @@ fn judge(
     script: &Script,
     patience: Duration,
     stop: &AtomicBool,
-) -> Result<(Run, Vec<Finding>), Error> {
+) -> Result<(Run, Vec<Judged>), Error> {
     let mut investigator = investigator(rig, script, stop);
     let (mut findings, mut tries) = (Vec::new(), script.tries);
     loop {
@@ -135,14 +140,15 @@ fn judge(
         let failures = quirk.clone().map_or_else(|| run.failures.clone(), |failure| vec![failure]);
         for failure in failures {
             let sighting = Sighting { run, failure };
-            findings.push(investigator.diagnose(&sighting, script.tries)?.0);
+            findings
+                .push((investigator.diagnose(&sighting, script.tries)?.0, sighting.failure.quirk));
             run = sighting.run;
         }
         if !quirk
             .and_then(|failure| failure.quirk)
             .is_some_and(|quirk| investigator.known.overlooked.insert(quirk))
         {
-            findings.extend(accuracy_finding(&run.tally, script));
+            findings.extend(accuracy_finding(&run.tally, script).map(|finding| (finding, None)));
             return Ok((run, findings));
         }
     }
@@ -173,15 +179,12 @@ pub fn reproduce(
         _ => HANG,
     };
     let (_, findings) = judge(rig, &entry.script, patience, stop)?;
-    let is_same = |finding: &Finding| match entry.cause.quirk() {
-        Some(_) => {
-            finding.script.lines().filter(|line| line.starts_with("#! overlook")).count()
-                == entry.script.overlooked.len()
-        }
+    let is_same = |(finding, quirk): &Judged| match entry.cause.quirk() {
+        Some(listed) => *quirk == Some(listed),
         None => {
-            (&finding.cause.command, &finding.cause.symptom)
-                == (&entry.cause.command, &entry.cause.symptom)
+            finding.cause.command == entry.cause.command
+                && finding.cause.symptom == entry.cause.symptom
         }
     };
-    Ok(findings.into_iter().find(is_same))
+    Ok(findings.into_iter().find(is_same).map(|(finding, _)| finding))
 }

@@ -140,6 +140,8 @@ pub fn is_config_set(argv: &[Bytes]) -> bool {
 #[derive(Default)]
 pub struct Footprint<'a> {
     keys: BTreeSet<&'a [u8]>,
+    /// The arguments of each write. A server that misreads one may make a key of any of them.
+    writes: Vec<&'a [Bytes]>,
     databases: BTreeSet<usize>,
     changed_settings: bool,
 }
@@ -151,11 +153,8 @@ impl<'a> Footprint<'a> {
         for request in steps.filter_map(Step::request) {
             let argv = &request.argv;
             let Some(command) = respcheck_models::command(&argv[0]) else { continue };
-            if command.writes {
-                footprint
-                    .keys
-                    .extend(command.key_positions(argv).into_iter().map(|at| &argv[at][..]));
-            }
+            footprint.keys.extend(command.key_positions(argv).into_iter().map(|at| &argv[at][..]));
+            footprint.writes.extend(command.writes.then_some(&argv[1..]));
             footprint.changed_settings |= is_config_set(argv);
             if matches!(command.name, "select" | "move" | "copy") {
                 footprint.databases.extend(databases_named(argv, databases));
@@ -191,13 +190,21 @@ impl<'a> Footprint<'a> {
                 let overwrites = survey.rules.dialect.product == Product::Other;
                 session.pipeline(CONTROL, &requests[usize::from(!overwrites)..])?;
             }
-            verdict = verdict.and(require_no_key(session, database));
+            let mut deleted = BTreeSet::new();
+            while let Some(key) = any_key(session)? {
+                if !self.names(&key) || !deleted.insert(key.clone()) {
+                    verdict = verdict.and(Err(Unclean::Holds { database, key }));
+                    break;
+                }
+                session.call(CONTROL, &[&b"DEL"[..], &key])?;
+            }
         }
         verdict
     }
 
     pub fn names(&self, key: &[u8]) -> bool {
         self.keys.contains(key)
+            || self.writes.iter().copied().flatten().any(|argument| argument == key)
     }
 }
 

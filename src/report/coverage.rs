@@ -54,7 +54,7 @@ fn cell(summary: &Summary, command: &Command) -> Cell {
         summary
             .findings
             .iter()
-            .any(|finding| finding.cause.command == command.name && finding.known == known)
+            .any(|finding| finding.command == command.name && finding.known == known)
     };
     let status = match count(&summary.commands) {
         _ if has(false) => Status::Failed,

@@ -145,7 +145,7 @@ impl World<'_> {
             )
             .into());
         };
-        if self.history.model.would_block(number, &sent.argv, Now::at(self.now)) {
+        if self.history.model.would_block(number, &sent.argv, Now::at(self.now)) == Some(true) {
             self.history.record(self.now, Event::Ran(number, sent.argv.clone(), None));
             self.connection(number).blocked = Some(sent);
             return Ok(());

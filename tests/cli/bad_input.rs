@@ -66,7 +66,9 @@ fn passwords_work_and_are_never_shown() {
 fn check_and_replay_refuse_a_server_that_holds_a_key() {
     let (desk, server) = (Desk::new(), Process::in_memory());
     let mut owner = server.client();
-    ["SELECT 7", "SET precious 1"].map(|line| query::<()>(&mut owner, line).unwrap());
+    for line in ["SELECT 7", "SET precious 1"] {
+        query::<()>(&mut owner, line).unwrap();
+    }
     desk.write("a.redis", "SELECT 7\nDEL precious\n");
     for verb in ["check", "replay a.redis"] {
         refused(

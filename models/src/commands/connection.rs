@@ -67,6 +67,10 @@ fn client(call: &mut Call, args: &mut Args) -> Outcome {
 
 /// An empty name is none.
 fn client_name(name: &Bytes) -> Result<Option<Bytes>> {
+    // Redis stops checking at a zero byte, and nothing says whether that makes a name.
+    if name.iter().find(|byte| !byte.is_ascii_graphic()) == Some(&0) {
+        return Err(Stop::Unsure);
+    }
     if !name.iter().all(u8::is_ascii_graphic) {
         return fail(BAD_NAME);
     }

@@ -109,8 +109,7 @@ impl Runner<'_> {
                 || self.run.is_known_reply(&failure, self.conditions.known));
         let keyless = command.reads_keyspace() && !harmless;
         let upsets_connection = changes_connection(command)
-            && !(command.family == Family::Connection
-                && matches!(command.name, "ping" | "echo" | "client"));
+            && !(command.family == Family::Connection && matches!(command.name, "ping" | "echo"));
         if queued || keyless || upsets_connection || !self.waiters.is_empty() {
             return Err(Stop::Diverged);
         }

@@ -110,6 +110,10 @@ impl Run {
         steps.collect()
     }
 
+    pub fn steps(&self) -> impl Iterator<Item = &Step> + Clone {
+        self.trace.iter().map(|executed| &executed.step)
+    }
+
     pub fn traits_of(&self, failure: &Failure) -> Option<&Traits> {
         self.trace.get(failure.request)?.traits.as_ref()
     }

@@ -232,7 +232,7 @@ impl<'a> Runner<'a> {
         }
         let blocks = command.is_some_and(|command| command.blocks) && {
             self.flush()?;
-            self.model.would_block(client, &request.argv, self.session.now())
+            self.model.would_block(client, &request.argv, self.session.now()).ok_or(Stop::Unsure)?
         };
         if blocks && !self.can_wait(client, command, &request.argv) {
             return Ok(false);

@@ -1,20 +1,20 @@
 //! From a failure to its cause: pin it down, shrink it, confirm it, and blame the right command.
 
-use std::collections::BTreeSet;
+mod blame;
+
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use super::Error;
-use super::cause::{Cause, EITHER, EXISTING_KEY, Known, Sign, Traits, keyword, keywords};
+use super::cause::{Cause, Known, Traits};
 use super::finding::Finding;
-use super::generate::is_costly;
-use super::plan::{Action, Plan, Step};
+use super::plan::Plan;
 use super::rig::Rig;
-use super::run::{Care, Conditions, DERIVED_READS, Executed, Failure, Run};
+use super::run::{Care, Conditions, Failure, Run};
 use super::script::Script;
 use super::session::HANG;
-use super::shrink::{Trial, is_constructor, shrink};
+use super::shrink::{Trial, shrink};
 
 /// The longest that one failure is shrunk for.
 const SHRINK_TIME: Duration = Duration::from_secs(15);
@@ -63,12 +63,13 @@ fn patience_for(failure: &Failure) -> Duration {
 }
 
 impl Investigator<'_> {
-    /// Gives the finding, and the traits of the request that failed before any shrinking.
+    /// Gives the finding, and the traits of the request that failed before any shrinking. There is
+    /// none if the failure looks known and could not be shrunk far enough to say otherwise.
     pub fn investigate(
         &mut self,
         run: &Run,
         failure: &Failure,
-    ) -> Result<(Finding, Traits), Error> {
+    ) -> Result<Option<(Finding, Traits)>, Error> {
         let plan = run.reproducer(failure);
         let patience = patience_for(failure);
         let mut quarry = Quarry {
@@ -86,7 +87,7 @@ impl Investigator<'_> {
             first = self.sight(plan.clone(), &quarry)?;
         }
         let Some(first) = first else {
-            return Ok((self.unconfirmed(plan, failure), Traits::new()));
+            return Ok(Some((self.unconfirmed(plan, failure), Traits::new())));
         };
         let traits = first.traits();
         quarry.pinned = quarry.failure.fatal || !failure.fatal;
@@ -98,16 +99,20 @@ impl Investigator<'_> {
         let mut best = first;
         loop {
             best = self.shrink(best, &quarry, deadline)?;
+            let is_cut_short = Instant::now() > deadline;
+            if is_cut_short && !failure.fatal && best.run.is_explained(&best.failure, &self.known) {
+                return Ok(None);
+            }
             let seen =
                 Cause::new(&best.failure.sign.command, best.traits(), &best.failure.sign.symptom);
             if failure.is_silence() && self.known.has(&seen) {
-                return Ok((self.diagnose(&best, 1)?.0, traits));
+                return Ok(Some((self.diagnose(&best, 1)?.0, traits)));
             }
             let full = Quarry { patience: HANG, tries: 1, ..quarry.clone() };
             let replays = if failure.fatal { 1 } else { CONFIRMATIONS.max(2 * quarry.tries) };
             let ((failed, replays), _) = self.replay(&best.plan(), &full, replays, false)?;
             if failed == 0 && failure.is_silence() {
-                return Ok((self.unconfirmed(plan, failure), Traits::new()));
+                return Ok(Some((self.unconfirmed(plan, failure), Traits::new())));
             } else if failed < replays && quarry.tries == 1 && !failure.fatal {
                 quarry.tries = FLAKY_TRIES;
                 continue;
@@ -117,7 +122,7 @@ impl Investigator<'_> {
             if failed == replays && quarry.patience == HANG {
                 self.widen(&mut finding.cause, &best, culprit, &quarry)?;
             }
-            return Ok((Finding { replays, failed_replays: failed, ..finding }, traits));
+            return Ok(Some((Finding { replays, failed_replays: failed, ..finding }, traits)));
         }
     }
 
@@ -220,110 +225,5 @@ impl Investigator<'_> {
             }
         });
         best
-    }
-
-    /// Turns each keyword of a cause into all those that do as well in its place, as in `MAX|MIN`.
-    fn widen(
-        &mut self,
-        cause: &mut Cause,
-        sighting: &Sighting,
-        culprit: usize,
-        quarry: &Quarry,
-    ) -> Result<(), Error> {
-        let (plan, Executed { step, command: Some(command), .. }) =
-            (sighting.plan(), &sighting.run.trace[culprit])
-        else {
-            return Ok(());
-        };
-        let Some(at) = plan.iter().rposition(|candidate| candidate == step) else { return Ok(()) };
-        let used: Vec<_> = step.argv().iter().map(|argument| keyword(command, argument)).collect();
-        for (position, word) in
-            used.iter().enumerate().filter_map(|(position, word)| Some((position, (*word)?)))
-        {
-            let mut alike = BTreeSet::from([word]);
-            for other in keywords(command).filter(|&other| !used.contains(&Some(other))) {
-                let mut candidate = plan.clone();
-                candidate[at].set(position, other.as_bytes());
-                if !is_costly(candidate[at].argv()) && self.sight(candidate, quarry)?.is_some() {
-                    alike.insert(other);
-                }
-            }
-            if cause.when.remove(word) {
-                cause.when.insert(Vec::from_iter(alike).join(EITHER));
-            }
-        }
-        Ok(())
-    }
-
-    /// Names the cause of a failure whose plan is already as short as it will get, and gives the
-    /// culprit's place in the trace.
-    pub fn diagnose(&mut self, sighting: &Sighting, tries: u32) -> Result<(Finding, usize), Error> {
-        let Sighting { failure, .. } = sighting;
-        let own = || {
-            (
-                Cause::new(&failure.sign.command, sighting.traits(), &failure.sign.symptom),
-                failure.request,
-            )
-        };
-        let (cause, culprit) = self.damage(sighting)?.unwrap_or_else(own);
-        let script =
-            Script { plan: sighting.plan(), overlooked: self.known.overlooked.clone(), tries };
-        Ok((Finding::of_failure(cause, &script, failure), culprit))
-    }
-
-    /// If the data was wrong before the failing request, the write that made it so.
-    fn damage(
-        &mut self,
-        Sighting { run, failure }: &Sighting,
-    ) -> Result<Option<(Cause, usize)>, Error> {
-        if failure.fatal || failure.form_only || failure.quirk.is_some() {
-            return Ok(None);
-        }
-        let writes = run.trace[..failure.request]
-            .iter()
-            .enumerate()
-            .filter(|(_, step)| step.writes() && !step.spoilt);
-        let mut culprit: Option<(usize, Sign)> = None;
-        let mut end = failure.request;
-        for (at, _) in writes.rev().take(8) {
-            let mut plan: Plan =
-                run.trace[..end].iter().map(|executed| executed.step.clone()).collect();
-            plan.push(Step { client: 0, action: Action::Audit });
-            let audit = self.run(plan, Care::Describing, HANG)?;
-            let shows_damage = |seen: &&Failure| {
-                let own_fault = audit.is_known_reply(seen, &self.known);
-                let is_derived = DERIVED_READS.contains(&seen.sign.command.as_str());
-                seen.request >= end
-                    && !(seen.fatal || own_fault || seen.form_only || seen.quirk.is_some())
-                    && (!is_derived || (seen.sign == failure.sign && seen.sign.command != "type"))
-                    && culprit.as_ref().is_none_or(|(_, sign)| *sign == seen.sign)
-            };
-            match audit.failures.iter().find(shows_damage) {
-                Some(seen) => culprit = Some((at, seen.sign.clone())),
-                None => break,
-            }
-            end = at;
-        }
-        // What is left of a key that should be gone may be hidden from an audit, yet not from every read.
-        let meets_no_key = run
-            .traits_of(failure)
-            .is_some_and(|traits| !traits.iter().any(|name| name.ends_with(" key")));
-        if culprit.is_none() && meets_no_key && !run.trace[failure.request].step.keys().is_empty() {
-            let write =
-                run.trace[..failure.request].iter().rposition(|step| step.writes() && !step.spoilt);
-            culprit = write.map(|at| (at, failure.sign.clone()));
-        }
-        // The plainest writes are what every read is tried on: after one of them, the read is at fault.
-        let is_plain = |name: &String| {
-            [EXISTING_KEY, "extra arguments", "many arguments", "zero", "CREATE", "MKSTREAM"]
-                .contains(&name.as_str())
-        };
-        Ok(culprit.and_then(|(at, sign)| {
-            let (name, when) = (run.trace[at].name(), run.trace[at].traits.clone()?);
-            let is_innocent = is_constructor(name) && when.iter().all(is_plain);
-            let cause =
-                Cause { shown_by: Some(sign.command), ..Cause::new(name, when, &sign.symptom) };
-            (!is_innocent).then_some((cause, at))
-        }))
     }
 }

@@ -1,0 +1,206 @@
+//! One job: takes the next plan, runs it, and follows up on what went wrong.
+
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use super::{Campaign, Limit, Progress};
+use crate::check::Error;
+use crate::check::finding::Finding;
+use crate::check::investigate::Investigator;
+use crate::check::ledger::Ledger;
+use crate::check::rig::Rig;
+use crate::check::run::{Care, Conditions, Run, Tally};
+use crate::check::session::HANG;
+
+/// A job may shrink for half its exploring time, and for at least this long. Any more is taken
+/// out of the exploring time.
+pub const SHRINK_ALLOWANCE: Duration = Duration::from_secs(20);
+/// The share of its time that a job spends on shrinking failures that look known, to see if they are.
+const RECHECK_SHARE: f64 = 0.1;
+/// On a server that is known to hang and can be restarted, this much silence ends a plan. It is a
+/// finding only if a replay then stays silent for the full time.
+const SUSPICION: Duration = Duration::from_secs(1);
+/// How many plans with HyperLogLog trials are remembered, to build a script from.
+const TRIAL_PLANS: usize = 4096;
+
+/// What one job, or all of them, did.
+#[derive(Default)]
+pub struct Work {
+    pub plans: u64,
+    pub tally: Tally,
+    pub digest: u64,
+    pub trial_plans: Vec<u64>,
+    pub exploring: Duration,
+    pub error: Option<Error>,
+}
+
+impl Work {
+    pub fn add(mut self, other: Work) -> Work {
+        self.plans += other.plans;
+        self.tally.add(&other.tally);
+        self.digest = self.digest.wrapping_add(other.digest);
+        self.trial_plans.extend(other.trial_plans);
+        self.exploring = self.exploring.max(other.exploring);
+        self.error = self.error.or(other.error);
+        self
+    }
+}
+
+/// What a campaign's jobs have in common.
+pub struct Shared<'a> {
+    campaign: &'a Campaign,
+    progress: &'a (dyn Fn(Progress) + Sync),
+    ledger: Mutex<Ledger>,
+    rounds: AtomicU64,
+    judged: AtomicU64,
+    halt: AtomicBool,
+}
+
+impl<'a> Shared<'a> {
+    pub fn new(
+        campaign: &'a Campaign,
+        ledger: Ledger,
+        progress: &'a (dyn Fn(Progress) + Sync),
+    ) -> Self {
+        Shared {
+            campaign,
+            progress,
+            ledger: ledger.into(),
+            rounds: 0.into(),
+            judged: 0.into(),
+            halt: false.into(),
+        }
+    }
+
+    pub fn into_ledger(self) -> Ledger {
+        self.ledger.into_inner().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Ends the campaign for a job that cannot start.
+    pub fn give_up(&self, error: Error) -> Work {
+        self.halt();
+        Work { error: Some(error), ..Work::default() }
+    }
+
+    fn ledger(&self) -> MutexGuard<'_, Ledger> {
+        self.ledger.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn halt(&self) {
+        self.halt.store(true, Ordering::Relaxed);
+    }
+
+    pub fn work(&self, rig: &mut dyn Rig) -> Work {
+        let mut job = Job {
+            shared: self,
+            rig,
+            work: Work::default(),
+            shrinking: Duration::ZERO,
+            rechecking: Duration::ZERO,
+        };
+        job.work.error = job.explore().inspect_err(|_| self.halt()).err();
+        job.work
+    }
+}
+
+struct Job<'a> {
+    shared: &'a Shared<'a>,
+    rig: &'a mut dyn Rig,
+    work: Work,
+    shrinking: Duration,
+    /// The part of `shrinking` that went to failures which looked known.
+    rechecking: Duration,
+}
+
+impl Job<'_> {
+    fn explore(&mut self) -> Result<(), Error> {
+        let Campaign { seed, limit, shard, stop, .. } = self.shared.campaign;
+        let started = Instant::now();
+        while !self.shared.halt.load(Ordering::Relaxed) && !self.rig.is_gone() {
+            let number = shard.plan(self.shared.rounds.fetch_add(1, Ordering::Relaxed));
+            let done = match *limit {
+                Limit::Plans(plans) if number >= plans => break,
+                Limit::Plans(plans) => number as f64 / plans as f64,
+                Limit::Time(time) => {
+                    let spent = started
+                        .elapsed()
+                        .saturating_sub(self.shrinking.min(SHRINK_ALLOWANCE.max(time / 2)));
+                    if spent >= time {
+                        break;
+                    }
+                    spent.div_duration_f64(time)
+                }
+            };
+            let known = self.shared.ledger().known();
+            let suspects = known.hangs && self.rig.survey().profile.owned;
+            let patience = if suspects { SUSPICION } else { HANG };
+            let conditions =
+                Conditions { patience, ..Conditions::new(&known, Care::Exploring, stop) };
+            let run = self.rig.run(self.rig.plan(*seed, number), conditions)?;
+            self.work.exploring = started.elapsed().saturating_sub(self.shrinking);
+            self.work.plans += 1;
+            self.work.tally.add(&run.tally);
+            self.work.digest =
+                self.work.digest.wrapping_add(xxh3_64_with_seed(&number.to_le_bytes(), run.digest));
+            if self.work.trial_plans.len() < TRIAL_PLANS && !run.tally.accuracy.rows().is_empty() {
+                self.work.trial_plans.push(number);
+            }
+            if stop.load(Ordering::Relaxed) {
+                return Err(Error::Interrupted);
+            }
+            self.follow_up(&run, number, suspects)?;
+            let judged = run.tally.judged();
+            let judged = judged + self.shared.judged.fetch_add(judged, Ordering::Relaxed);
+            let new_findings = self.shared.ledger().new_findings();
+            (self.shared.progress)(Progress { done, judged, new_findings });
+        }
+        Ok(())
+    }
+
+    /// Shrinks those of a run's failures that may be news.
+    fn follow_up(&mut self, run: &Run, number: u64, suspects: bool) -> Result<(), Error> {
+        let Campaign { stop, fail_fast, .. } = self.shared.campaign;
+        for failure in &run.failures {
+            let fingerprint = run.fingerprint(failure);
+            let (known, settled) = {
+                let ledger = self.shared.ledger();
+                (ledger.known(), ledger.is_settled(fingerprint))
+            };
+            let explained = run.is_explained(failure, &known);
+            let may_recheck = self.rechecking <= self.work.exploring.mul_f64(RECHECK_SHARE);
+            let is_overlooked =
+                failure.quirk.is_some_and(|quirk| known.overlooked.contains(&quirk));
+            if !failure.fatal && (settled || is_overlooked || (explained && !may_recheck)) {
+                continue;
+            }
+            let started = Instant::now();
+            let mut investigator =
+                Investigator { rig: &mut *self.rig, known: (*known).clone(), stop };
+            let outcome = investigator.investigate(run, failure)?;
+            self.shrinking += started.elapsed();
+            self.rechecking += started.elapsed() * u32::from(explained);
+            let Some((finding, traits)) = outcome else { continue };
+            // A quirk that has since been found everywhere leaves other failures with nothing to stand on.
+            let is_doubtful = (suspects && failure.is_silence())
+                || run.failures.iter().any(|other| other.quirk.is_some());
+            if finding.failed_replays == 0 && is_doubtful {
+                continue;
+            }
+            let finding = Finding {
+                plan: Some(number),
+                found_after: self.work.exploring.as_secs_f64(),
+                ..finding
+            };
+            let mut ledger = self.shared.ledger();
+            ledger.settle(failure, (fingerprint, explained), &traits, finding);
+            if *fail_fast && ledger.new_findings() > 0 {
+                self.shared.halt();
+                break;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,45 @@
+//! Starts a campaign from what its baseline says.
+
+use super::Campaign;
+use crate::check::Error;
+use crate::check::cause::Cause;
+use crate::check::finding::Finding;
+use crate::check::ledger::Ledger;
+use crate::check::replay::reproduce;
+use crate::check::rig::Rig;
+use crate::check::survey::Survey;
+
+impl Campaign {
+    /// Replays the baseline's entries, and gives what is then known and the entries that no longer fail.
+    pub(super) fn recall(&self, rig: &mut dyn Rig) -> Result<(Ledger, Vec<Cause>), Error> {
+        let Survey { identity, profile, .. } = rig.survey().clone();
+        let (mut ledger, mut stale) = (Ledger::default(), Vec::new());
+        for entry in self.baseline.entries_for(&identity) {
+            let cause = &entry.cause;
+            ledger.excuse(cause.clone(), entry.reason.clone());
+            let family =
+                respcheck_models::command(cause.command.as_bytes()).map(|command| command.family);
+            let would_end_server =
+                !profile.owned && matches!(cause.symptom.as_str(), "crash" | "hang");
+            let is_left_out =
+                family.is_some_and(|family| !self.families.contains(&family)) && !cause.is_fatal();
+            if would_end_server {
+                ledger.avoid(cause, &cause.when);
+            } else if !is_left_out {
+                let Some(finding) = reproduce(rig, entry, &self.stop)? else {
+                    stale.push(cause.clone());
+                    continue;
+                };
+                // The script outlasts any change to how causes are described.
+                if cause.quirk().is_none() {
+                    ledger.alias(finding.cause.clone(), cause.clone());
+                }
+                if cause.is_fatal() {
+                    ledger.avoid(cause, &cause.when);
+                }
+                ledger.add(Finding { cause: cause.clone(), ..finding });
+            }
+        }
+        Ok((ledger, stale))
+    }
+}

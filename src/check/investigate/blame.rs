@@ -1,0 +1,121 @@
+//! Names the command at fault in a shrunk script, and what it needs to fail.
+
+use std::collections::BTreeSet;
+
+use super::{Investigator, Quarry, Sighting};
+use crate::check::Error;
+use crate::check::cause::{Cause, EITHER, EXISTING_KEY, Sign, keyword, keywords};
+use crate::check::finding::Finding;
+use crate::check::generate::is_costly;
+use crate::check::plan::{Action, Plan, Step};
+use crate::check::run::{Care, DERIVED_READS, Executed, Failure};
+use crate::check::script::Script;
+use crate::check::session::HANG;
+use crate::check::shrink::is_constructor;
+
+impl Investigator<'_> {
+    /// Turns each keyword of a cause into all those that do as well in its place, as in `MAX|MIN`.
+    pub(super) fn widen(
+        &mut self,
+        cause: &mut Cause,
+        sighting: &Sighting,
+        culprit: usize,
+        quarry: &Quarry,
+    ) -> Result<(), Error> {
+        let (plan, Executed { step, command: Some(command), .. }) =
+            (sighting.plan(), &sighting.run.trace[culprit])
+        else {
+            return Ok(());
+        };
+        let Some(at) = plan.iter().rposition(|candidate| candidate == step) else { return Ok(()) };
+        let used: Vec<_> = step.argv().iter().map(|argument| keyword(command, argument)).collect();
+        for (position, word) in
+            used.iter().enumerate().filter_map(|(position, word)| Some((position, (*word)?)))
+        {
+            let mut alike = BTreeSet::from([word]);
+            for other in keywords(command).filter(|&other| !used.contains(&Some(other))) {
+                let mut candidate = plan.clone();
+                candidate[at].set(position, other.as_bytes());
+                if !is_costly(candidate[at].argv()) && self.sight(candidate, quarry)?.is_some() {
+                    alike.insert(other);
+                }
+            }
+            if cause.when.remove(word) {
+                cause.when.insert(Vec::from_iter(alike).join(EITHER));
+            }
+        }
+        Ok(())
+    }
+
+    /// Names the cause of a failure whose plan is already as short as it will get, and gives the
+    /// culprit's place in the trace.
+    pub fn diagnose(&mut self, sighting: &Sighting, tries: u32) -> Result<(Finding, usize), Error> {
+        let Sighting { failure, .. } = sighting;
+        let own = || {
+            (
+                Cause::new(&failure.sign.command, sighting.traits(), &failure.sign.symptom),
+                failure.request,
+            )
+        };
+        let (cause, culprit) = self.damage(sighting)?.unwrap_or_else(own);
+        let script =
+            Script { plan: sighting.plan(), overlooked: self.known.overlooked.clone(), tries };
+        Ok((Finding::of_failure(cause, &script, failure), culprit))
+    }
+
+    /// If the data was wrong before the failing request, the write that made it so.
+    fn damage(
+        &mut self,
+        Sighting { run, failure }: &Sighting,
+    ) -> Result<Option<(Cause, usize)>, Error> {
+        if failure.fatal || failure.form_only || failure.quirk.is_some() {
+            return Ok(None);
+        }
+        let writes = run.trace[..failure.request]
+            .iter()
+            .enumerate()
+            .filter(|(_, step)| step.writes() && !step.spoilt);
+        let mut culprit: Option<(usize, Sign)> = None;
+        let mut end = failure.request;
+        for (at, _) in writes.rev().take(8) {
+            let mut plan: Plan =
+                run.trace[..end].iter().map(|executed| executed.step.clone()).collect();
+            plan.push(Step { client: 0, action: Action::Audit });
+            let audit = self.run(plan, Care::Describing, HANG)?;
+            let shows_damage = |seen: &&Failure| {
+                let own_fault = audit.is_known_reply(seen, &self.known);
+                let is_derived = DERIVED_READS.contains(&seen.sign.command.as_str());
+                seen.request >= end
+                    && !(seen.fatal || own_fault || seen.form_only || seen.quirk.is_some())
+                    && (!is_derived || (seen.sign == failure.sign && seen.sign.command != "type"))
+                    && culprit.as_ref().is_none_or(|(_, sign)| *sign == seen.sign)
+            };
+            match audit.failures.iter().find(shows_damage) {
+                Some(seen) => culprit = Some((at, seen.sign.clone())),
+                None => break,
+            }
+            end = at;
+        }
+        // What is left of a key that should be gone may be hidden from an audit, yet not from every read.
+        let meets_no_key = run
+            .traits_of(failure)
+            .is_some_and(|traits| !traits.iter().any(|name| name.ends_with(" key")));
+        if culprit.is_none() && meets_no_key && !run.trace[failure.request].step.keys().is_empty() {
+            let write =
+                run.trace[..failure.request].iter().rposition(|step| step.writes() && !step.spoilt);
+            culprit = write.map(|at| (at, failure.sign.clone()));
+        }
+        // The plainest writes are what every read is tried on: after one of them, the read is at fault.
+        let is_plain = |name: &String| {
+            [EXISTING_KEY, "extra arguments", "many arguments", "zero", "CREATE", "MKSTREAM"]
+                .contains(&name.as_str())
+        };
+        Ok(culprit.and_then(|(at, sign)| {
+            let (name, when) = (run.trace[at].name(), run.trace[at].traits.clone()?);
+            let is_innocent = is_constructor(name) && when.iter().all(is_plain);
+            let cause =
+                Cause { shown_by: Some(sign.command), ..Cause::new(name, when, &sign.symptom) };
+            (!is_innocent).then_some((cause, at))
+        }))
+    }
+}
