@@ -52,7 +52,7 @@ pub struct Stream {
     pub last_id: Id,
     pub max_deleted: Id,
     pub entries_added: u64,
-    /// XSETID has set counters that need not fit the entries.
+    /// Its counters need not fit its entries, as after XSETID.
     pub falsified: bool,
     pub groups: BTreeMap<Bytes, Group>,
     pub idempotency: Idempotency,
@@ -161,6 +161,13 @@ impl Stream {
         let found = self.entries.remove(&id).is_some();
         self.removed.extend(found.then_some(id));
         found
+    }
+
+    /// Removes an entry by trimming. With ACKED that can leave older ones, and nothing says how
+    /// such a gap is counted.
+    pub fn trim(&mut self, id: Id, references: References) {
+        self.falsified |= self.first_id() != Some(id);
+        self.remove(id, references);
     }
 
     /// Whether some group has not read this ID, or not acknowledged it.

@@ -29,11 +29,18 @@ const COUNTING: [&str; 12] = [
 
 impl Shrinker<'_> {
     pub(super) fn renumber_stream_ids(&mut self) {
+        // A real server's clock, which `*` reads, lies on one side or the other of the plan's own.
+        for clock in [EPOCH - EPOCH / 10, EPOCH, EPOCH + EPOCH / 10] {
+            self.renumber_at(clock as u64);
+        }
+    }
+
+    fn renumber_at(&mut self, clock: u64) {
         let (mut places, mut last) = (Vec::new(), (0, 0));
         for (at, step) in self.best.iter().enumerate() {
             for position in id_positions(step) {
                 let word = &step.argv()[position];
-                if let Some(id) = read(word, last).filter(|&id| id > (0, 0)) {
+                if let Some(id) = read(word, last, clock).filter(|&id| id > (0, 0)) {
                     last = if step.argv()[0].eq_ignore_ascii_case(b"XADD") {
                         last.max(id)
                     } else {
@@ -71,7 +78,8 @@ fn id_positions(step: &Step) -> Vec<usize> {
         _ => 2,
     };
     let is_id = |&at: &usize| {
-        read(&argv[at], (0, 0)).is_some() && !option_of(at).is_some_and(|it| COUNTING.contains(&it))
+        read(&argv[at], (0, 0), 0).is_some()
+            && !option_of(at).is_some_and(|it| COUNTING.contains(&it))
     };
     let mut positions: Vec<usize> = (first..argv.len()).filter(is_id).collect();
     match command.name {
@@ -89,11 +97,11 @@ fn id_positions(step: &Step) -> Vec<usize> {
 }
 
 /// The ID that a word stands for, or about, in a stream that ends at `last`.
-fn read(word: &Bytes, last: Id) -> Option<Id> {
+fn read(word: &Bytes, last: Id, clock: u64) -> Option<Id> {
     let text = str::from_utf8(word).ok()?.trim_start_matches('(');
     let next = (last.0, last.1.saturating_add(1));
     match text.split_once('-').unwrap_or((text, "0")) {
-        ("*", _) => Some(next.max((EPOCH as u64, 0))),
+        ("*", _) => Some(next.max((clock, 0))),
         (ms, "*") => ms.parse().ok().map(|ms| if ms == next.0 { next } else { (ms, 0) }),
         (ms, sequence) => ms.parse().ok().zip(sequence.parse().ok()),
     }

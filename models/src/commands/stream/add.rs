@@ -68,7 +68,7 @@ pub fn xadd(call: &mut Call, args: &mut Args) -> Outcome {
     if options.approximate && !victims.is_empty() {
         stream.unsettled = Some((victims, options.references()));
     } else {
-        victims.into_iter().for_each(|id| _ = stream.remove(id, options.references()));
+        victims.into_iter().for_each(|id| stream.trim(id, options.references()));
     }
     Ok(id.into())
 }
@@ -135,7 +135,7 @@ pub fn xtrim(call: &mut Call, args: &mut Args) -> Outcome {
     }
     for &id in &victims {
         call.touch(key);
-        edit(call, key)?.remove(id, options.references());
+        edit(call, key)?.trim(id, options.references());
     }
     Ok(if options.approximate { Expect::Between(0, most) } else { most.into() })
 }

@@ -14,7 +14,7 @@ pub fn xlen(call: &mut Call, args: &mut Args) -> Outcome {
     let stream = call.get_or_create::<Stream>(key)?;
     stream.unsettled = None;
     for &id in victims.iter().take(trimmed as usize) {
-        stream.remove(id, references);
+        stream.trim(id, references);
     }
     Ok(Expect::Between(len - victims.len() as i64, len))
 }

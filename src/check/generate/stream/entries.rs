@@ -147,13 +147,17 @@ pub fn xread(g: &mut Draft) -> Words {
     let mut options = [count(g, keys[0], 50), block(g)];
     let blocks = !options[1].is_empty();
     g.shuffle(&mut options);
-    let from = |&key: &Key| match g.below(10) {
-        0..5 if blocks => "$".into(),
-        0 => "$".into(),
-        1..4 => "0".into(),
+    let from = |&key: &Key| {
+        let id: Bytes = match g.below(10) {
+            0..5 if blocks => "$".into(),
+            0 => "$".into(),
+            1..4 => "0".into(),
+            5 | 6 => "+".into(),
+            _ => g.known_id(key),
+        };
         // A server that misses the last entry shows it as well without being waited for.
-        5 | 6 if !blocks || g.profile.virtual_clock || g.outline(key).added() == 0 => "+".into(),
-        _ => g.known_id(key),
+        let may_hang = blocks && !g.profile.virtual_clock && g.outline(key).added() > 0;
+        if id == b"+" && may_hang { "$".into() } else { id }
     };
     let ids: Words = keys.iter().map(from).collect();
     words![options.to_vec(), "STREAMS", keys, ids]
