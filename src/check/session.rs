@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::io;
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use respcheck_models::{Client, Reply};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
@@ -148,21 +148,15 @@ impl Session {
         Ok(self.info("clients")?.get("blocked_clients").and_then(|count| count.parse().ok()))
     }
 
-    /// Waits until the server says that so many clients are blocked.
-    pub fn await_blocked_clients(
-        &mut self,
-        count: usize,
-        patience: Duration,
-    ) -> Result<bool, Fault> {
-        let started = Instant::now();
-        loop {
-            let late = started.elapsed() > patience;
-            let reached = self.blocked_clients()? == Some(count);
-            if reached || late {
-                return Ok(reached);
+    /// Waits a little for the count of blocked clients to be as wanted, and tells whether it came to be.
+    pub fn await_blocked_clients(&mut self, wanted: impl Fn(usize) -> bool) -> Result<bool, Fault> {
+        for pause in pauses() {
+            if self.blocked_clients()?.is_some_and(&wanted) {
+                return Ok(true);
             }
-            thread::sleep(started.elapsed() / 4);
+            thread::sleep(pause);
         }
+        Ok(false)
     }
 
     /// Measures the server's clock against ours, if the last measure has aged.
@@ -191,4 +185,10 @@ impl Session {
 /// A string reply as text.
 pub fn text_of(reply: &Reply) -> Option<String> {
     reply.text().map(|text| String::from_utf8_lossy(text).into_owned())
+}
+
+/// The pauses between looks at something that a server should do at once: half a second in all. It is
+/// the looks that are counted, so a server that is stalled for a while loses none of them.
+pub fn pauses() -> impl Iterator<Item = Duration> {
+    (0..20).map(|look| Duration::from_millis(look * look / 5))
 }

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use respcheck_models::Quirk;
+
 use super::{Investigator, Quarry, Sighting};
 use crate::check::Error;
 use crate::check::cause::{Cause, EITHER, EXISTING_KEY, Sign, keyword, keywords};
@@ -59,8 +61,32 @@ impl Investigator<'_> {
         };
         let (cause, culprit) = self.damage(sighting)?.unwrap_or_else(own);
         let script =
-            Script { plan: sighting.plan(), overlooked: self.known.overlooked.clone(), tries };
+            Script { plan: sighting.plan(), overlooked: self.quirks_met(sighting)?, tries };
         Ok((Finding::of_failure(cause, &script, failure), culprit))
+    }
+
+    /// The overlooked quirks that a script would run into.
+    fn quirks_met(&mut self, sighting: &Sighting) -> Result<BTreeSet<Quirk>, Error> {
+        let mut overlooked = self.known.overlooked.clone();
+        let mut met = BTreeSet::new();
+        // Running a fatal script again would cost a restart.
+        if !overlooked.is_empty() && !sighting.failure.fatal {
+            self.known.overlooked.clear();
+            let run = self.run(sighting.plan(), Care::Describing, HANG);
+            self.known.overlooked.clone_from(&overlooked);
+            let run = run?;
+            let is_same = |seen: &Failure| {
+                seen.sign == sighting.failure.sign && seen.quirk == sighting.failure.quirk
+            };
+            if !run.failures.iter().any(is_same) {
+                return Ok(overlooked);
+            }
+            met.extend(run.failures.iter().filter_map(|seen| seen.quirk));
+        }
+        // One reply shows only one difference in form, however many it has.
+        let any_form = sighting.failure.fatal || met.iter().any(|quirk| quirk.is_about_form());
+        overlooked.retain(|quirk| met.contains(quirk) || (any_form && quirk.is_about_form()));
+        Ok(overlooked)
     }
 
     /// If the data was wrong before the failing request, the write that made it so.

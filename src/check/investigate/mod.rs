@@ -16,7 +16,7 @@ use super::script::Script;
 use super::session::HANG;
 use super::shrink::{Trial, shrink};
 
-/// The longest that one failure is shrunk for.
+/// The longest that one failure is shrunk for. One that comes and goes gets a third of it.
 const SHRINK_TIME: Duration = Duration::from_secs(15);
 /// While a hang is being shrunk, this much silence counts as one. The result gets the full wait.
 const SHORT_PATIENCE: Duration = Duration::from_millis(300);
@@ -58,11 +58,16 @@ struct Quarry {
     tries: u32,
 }
 
-fn patience_for(failure: &Failure) -> Duration {
-    if failure.is_silence() { SHORT_PATIENCE } else { HANG }
-}
-
 impl Investigator<'_> {
+    /// A server of ours is not waited for long, since it is restarted if it was only slow.
+    fn patience_for(&self, failure: &Failure) -> Duration {
+        match (failure.is_silence(), self.rig.survey().profile.owned) {
+            (true, _) => SHORT_PATIENCE,
+            (false, true) if !failure.fatal => 5 * SHORT_PATIENCE,
+            (false, _) => HANG,
+        }
+    }
+
     /// Gives the finding, and the traits of the request that failed before any shrinking. There is
     /// none if the failure looks known and could not be shrunk far enough to say otherwise.
     pub fn investigate(
@@ -71,7 +76,7 @@ impl Investigator<'_> {
         failure: &Failure,
     ) -> Result<Option<(Finding, Traits)>, Error> {
         let plan = run.reproducer(failure);
-        let patience = patience_for(failure);
+        let patience = if failure.is_silence() { SHORT_PATIENCE } else { HANG };
         let mut quarry = Quarry {
             failure: failure.clone(),
             pinned: !failure.fatal,
@@ -92,12 +97,13 @@ impl Investigator<'_> {
         let traits = first.traits();
         quarry.pinned = quarry.failure.fatal || !failure.fatal;
         quarry.failure.sign = first.failure.sign.clone();
-        quarry.patience = patience_for(&first.failure);
+        quarry.patience = self.patience_for(&first.failure);
         quarry.tries = if failed.1 > 1 { FLAKY_TRIES } else { 1 };
         self.known.allow(&quarry.failure.sign.command);
-        let deadline = Instant::now() + SHRINK_TIME;
+        let started = Instant::now();
         let mut best = first;
         loop {
+            let deadline = started + if quarry.tries > 1 { SHRINK_TIME / 3 } else { SHRINK_TIME };
             best = self.shrink(best, &quarry, deadline)?;
             let is_cut_short = Instant::now() > deadline;
             if is_cut_short && !failure.fatal && best.run.is_explained(&best.failure, &self.known) {
@@ -119,7 +125,7 @@ impl Investigator<'_> {
             }
             let tries = if failed < replays { 10 * replays / failed.max(1) } else { 1 };
             let (mut finding, culprit) = self.diagnose(&best, tries)?;
-            if failed == replays && quarry.patience == HANG {
+            if failed == replays && !best.failure.is_silence() {
                 self.widen(&mut finding.cause, &best, culprit, &quarry)?;
             }
             return Ok(Some((Finding { replays, failed_replays: failed, ..finding }, traits)));

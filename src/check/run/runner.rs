@@ -244,8 +244,9 @@ impl<'a> Runner<'a> {
         self.connected.insert(client);
         if blocks {
             self.describe(at);
+            let blocked_before = self.blocked_clients()?;
             let sent = self.transmit(client)?;
-            self.block(at, sent)?;
+            self.block(at, sent, blocked_before)?;
         } else if self.conditions.care == Care::LockStep
             || !self.waiters.is_empty()
             || at + 1 - self.unsent >= self.habits.window
@@ -323,14 +324,14 @@ impl<'a> Runner<'a> {
     }
 
     fn hang_up(&mut self, client: Client) -> Result<(), Fault> {
+        if self.waiters.remove(&client).is_some() {
+            self.hang_up_waiter(client)?;
+        }
         self.session.disconnect(client);
         self.model.disconnect(client);
         self.taint.end_transaction(client);
         self.connected.remove(&client);
-        match self.waiters.remove(&client) {
-            Some(_) => self.confirm_hang_up(),
-            None => Ok(()),
-        }
+        Ok(())
     }
 
     /// Proves that none of these connections has a reply too many.

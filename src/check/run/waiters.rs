@@ -5,14 +5,12 @@ use std::time::{Duration, Instant};
 use respcheck_models::{Bytes, Client, Command, Now, Reply, Verdict};
 
 use super::runner::{Runner, Stop};
-use crate::check::session::{CONTROL, Fault};
+use crate::check::session::{CONTROL, Fault, pauses};
 
 /// On a real clock, a wait this short is sat out at once: any step during it would race its end.
 const SHORT_WAIT: i64 = 1_000;
 /// The longest wait that is sat out on a server that does not show who is blocked.
 const BEARABLE_WAIT: i64 = 2_000;
-/// How often, in about a second, a server is asked whether a client has blocked.
-const LOOKS: u64 = 24;
 
 impl Runner<'_> {
     /// Whether a request that will block can be followed to its end.
@@ -35,7 +33,12 @@ impl Runner<'_> {
     }
 
     /// Follows a request, sent at `sent`, that the model says must block.
-    pub(super) fn block(&mut self, at: usize, sent: Now) -> Result<(), Stop> {
+    pub(super) fn block(
+        &mut self,
+        at: usize,
+        sent: Now,
+        blocked_before: Option<usize>,
+    ) -> Result<(), Stop> {
         let (step, command) = (&self.run.trace[at].step, self.run.trace[at].command);
         let (client, profile) = (step.client, &self.survey.profile);
         self.waiters.insert(client, at);
@@ -49,12 +52,10 @@ impl Runner<'_> {
             return self.sit_out(client, Duration::from_millis(wait.unwrap_or(0).unsigned_abs()));
         }
         // Until the server has the request, another client's could overtake it.
-        for look in 0..LOOKS {
-            if self.session.blocked_clients()? == Some(self.waiters.len()) {
+        for pause in pauses() {
+            if self.blocked_clients()? > blocked_before {
                 return Ok(());
-            } else if let Some(reply) =
-                self.session.poll(client, Duration::from_millis(look * look / 4))?
-            {
+            } else if let Some(reply) = self.session.poll(client, pause)? {
                 return self.judge_waiter(client, &reply);
             }
         }
@@ -139,11 +140,23 @@ impl Runner<'_> {
             && ends.any(|end| end.earliest <= self.session.now().latest)
     }
 
-    /// Waits until the server has noticed that a waiter hung up, so that it is served nothing.
-    pub(super) fn confirm_hang_up(&mut self) -> Result<(), Fault> {
+    /// The server's count of blocked clients, where it is needed. Some count a client once for each
+    /// of its keys, so only a change in the count says anything.
+    pub(super) fn blocked_clients(&mut self) -> Result<Option<usize>, Fault> {
         let profile = &self.survey.profile;
         if profile.waiters && !profile.virtual_clock {
-            self.session.await_blocked_clients(self.waiters.len(), self.session.patience)?;
+            self.session.blocked_clients()
+        } else {
+            Ok(None)
+        }
+    }
+
+    /// Closes a waiter's connection, and waits until the server has noticed, so that it is served nothing.
+    pub(super) fn hang_up_waiter(&mut self, client: Client) -> Result<(), Fault> {
+        let before = self.blocked_clients()?;
+        self.session.disconnect(client);
+        if let Some(before @ 1..) = before {
+            self.session.await_blocked_clients(|count| count < before)?;
         }
         Ok(())
     }

@@ -19,6 +19,13 @@ impl Shrinker<'_> {
     pub(super) fn simplify_values(&mut self) {
         self.attempt(|plan| plan.iter_mut().for_each(capitalize));
         self.rename_keys();
+        // Each attempt that succeeds may cost a restart, so whole steps are tried before single values.
+        let steps = self.best.len().min(REACH);
+        if !self.attempt(|plan| plan.iter_mut().take(steps).for_each(make_plain)) {
+            (0..steps).for_each(|at| {
+                _ = self.attempt(|plan| plan.get_mut(at).into_iter().for_each(make_plain))
+            });
+        }
         self.separate_keys();
         for at in (0..self.best.len()).rev() {
             let length = self.best.get(at).map_or(0, |step| step.argv().len());
@@ -37,9 +44,24 @@ impl Shrinker<'_> {
                 keys.push(key.into());
             }
         }
+        self.attempt(|plan| {
+            for step in plan {
+                for position in step
+                    .command()
+                    .map(|command| command.key_positions(step.argv()))
+                    .unwrap_or_default()
+                {
+                    let name = keys
+                        .iter()
+                        .zip(plain_keys())
+                        .find(|(key, _)| **key == step.argv()[position]);
+                    name.inspect(|(_, name)| step.set(position, name));
+                }
+            }
+        });
         for key in &keys {
             let name = self.fresh_key();
-            if !is_plain_key(key) || (name.len(), &name) < (key.len(), key) {
+            if !is_plain_key(key) {
                 self.attempt(|plan| plan.iter_mut().for_each(|step| rename(step, key, &name)));
             }
         }
@@ -47,9 +69,7 @@ impl Shrinker<'_> {
 
     fn fresh_key(&self) -> Bytes {
         let used: BTreeSet<_> = self.best.iter().flat_map(Step::keys).collect();
-        let names = std::iter::once("k".into())
-            .chain((2..).map(|number| format!("k{number}").into_bytes()));
-        names.into_iter().find(|name: &Bytes| !used.contains(&name[..])).unwrap_or_default()
+        plain_keys().find(|name| !used.contains(&name[..])).unwrap_or_default()
     }
 
     /// Where a request names one key twice, tries a second key: a missing one, then a twin.
@@ -183,6 +203,25 @@ fn plainer(old: &[u8]) -> Vec<Bytes> {
     };
     candidates.retain(|new| oddness(new) < oddness(old));
     candidates
+}
+
+/// Gives each of a short request's values its plainest form.
+fn make_plain(step: &mut Step) {
+    let Some(command) = step.command().filter(|_| step.argv().len() <= REACH) else { return };
+    let keys = command.key_positions(step.argv());
+    for position in (1..step.argv().len()).filter(|position| !keys.contains(position)) {
+        let (argv, old) = (step.argv(), &step.argv()[position]);
+        let plain = plain_deadline(command, argv, position)
+            .map(Bytes::from)
+            .or_else(|| plainer(old).into_iter().next());
+        if let Some(plain) = plain.filter(|_| keyword(command, old).is_none()) {
+            step.set(position, &plain);
+        }
+    }
+}
+
+fn plain_keys() -> impl Iterator<Item = Bytes> {
+    ["k".into()].into_iter().chain((2..).map(|number| format!("k{number}").into_bytes()))
 }
 
 fn is_plain_key(key: &[u8]) -> bool {

@@ -4,7 +4,6 @@ mod identity;
 mod support;
 
 use std::collections::BTreeMap;
-use std::time::Duration;
 
 use respcheck_models::{Client, Dialect, Product, Reply, Rules};
 
@@ -126,15 +125,14 @@ fn has_redis_hll(session: &mut Session) -> Result<bool, Fault> {
 /// Whether INFO shows a client blocking, and shows it gone once it hangs up.
 fn shows_waiters(session: &mut Session) -> Result<bool, Fault> {
     const WAITER: Client = 0;
-    const PATIENCE: Duration = Duration::from_millis(300);
     if session.blocked_clients()? != Some(0) {
         return Ok(false);
     }
     session.request(WAITER, &["BLPOP", KEY, "5"])?;
-    let seen = session.await_blocked_clients(1, PATIENCE)?;
+    let seen = session.await_blocked_clients(|count| count > 0)?;
     if seen {
         session.disconnect(WAITER);
-        if session.await_blocked_clients(0, PATIENCE)? {
+        if session.await_blocked_clients(|count| count == 0)? {
             return Ok(true);
         }
     }
