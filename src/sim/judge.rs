@@ -122,12 +122,16 @@ impl World<'_> {
 
     fn require_no_wake_up(&mut self) -> Result<(), Halt> {
         self.history.record(self.now, Event::Settled);
-        let woken = self.history.model.next_woken(Now::at(self.now));
-        match woken.and_then(|number| self.connections[&number].blocked.as_ref()) {
-            Some(sent) => {
+        let (model, now) = (&mut self.history.model, Now::at(self.now));
+        let Some(number) = model.next_woken(now) else { return Ok(()) };
+        match (
+            model.judge_waiter(number, now, &Reply::NullArray),
+            &self.connections[&number].blocked,
+        ) {
+            (Verdict::Unsure, _) | (_, None) => Err(Halt::Unsure),
+            (_, Some(sent)) => {
                 Err(Wrong::of_request(sent, "lost wake-up", "a reply to the waiter", "none").into())
             }
-            None => Ok(()),
         }
     }
 
@@ -145,7 +149,8 @@ impl World<'_> {
             )
             .into());
         };
-        if self.history.model.would_block(number, &sent.argv, Now::at(self.now)) == Some(true) {
+        let blocks = self.history.model.would_block(number, &sent.argv, Now::at(self.now));
+        if blocks.ok_or(Halt::Unsure)? {
             self.history.record(self.now, Event::Ran(number, sent.argv.clone(), None));
             self.connection(number).blocked = Some(sent);
             return Ok(());
@@ -209,11 +214,9 @@ impl World<'_> {
                 .into());
             }
         }
+        let succeeded = !reply.is_error() && *reply != Reply::Simple(b"QUEUED".into());
         if let Some(command) = command(&sent.argv[0]) {
-            self.run.tally.count(
-                command.name,
-                !reply.is_error() && !self.history.model.in_transaction(number),
-            );
+            self.run.tally.count(command.name, succeeded);
         }
         let length = self.history.len();
         let connection = self.connection(number);

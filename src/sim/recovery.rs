@@ -103,9 +103,7 @@ impl World<'_> {
         // For each state, how far the data agrees with it and what is wrong then.
         let mut objections = Vec::new();
         'survivors: for mut model in self.history.survivors(only_synced) {
-            let mut reads = model.audit();
-            // PFCOUNT writes, and would spoil the comparison with the next state.
-            reads.retain(|read| read[0] != b"PFCOUNT");
+            let reads = telling_reads(&model);
             if reads != asked {
                 replies = self.ask(&reads)?;
                 asked = reads;
@@ -152,4 +150,16 @@ impl World<'_> {
         self.core.disconnect(id);
         Ok(replies)
     }
+}
+
+/// An audit that tells a state from those just before and after it.
+fn telling_reads(model: &Model) -> Vec<Vec<Bytes>> {
+    let mut reads = model.audit();
+    // PFCOUNT writes, and would spoil the comparison with the next state.
+    reads.retain(|read| read[0] != b"PFCOUNT");
+    // Idle times stop at 0 when the clock has gone back. The full form has the times themselves.
+    for read in reads.iter_mut().filter(|read| read[0] == b"XINFO" && read[1] == b"STREAM") {
+        read.extend(["FULL", "COUNT", "0"].map(Bytes::from));
+    }
+    reads
 }

@@ -6,17 +6,17 @@ use super::prelude::*;
 pub const COMMANDS: &[Entry] = &[
     ("auth", 2, auth),
     ("client", 4, client),
-    ("config", 1, config),
+    ("config", 2, config),
     ("dbsize", 2, dbsize),
     ("echo", 2, echo),
-    ("flushall", 1, flush),
-    ("flushdb", 1, flush),
+    ("flushall", 2, flush),
+    ("flushdb", 2, flush),
     ("hello", 3, hello),
     ("ping", 2, ping),
-    ("quit", 1, quit),
-    ("reset", 1, reset),
+    ("quit", 2, quit),
+    ("reset", 2, reset),
     ("select", 3, select),
-    ("time", 1, |_| words![]),
+    ("time", 2, |_| words![]),
 ];
 
 pub const PROBES: &[&str] = &[

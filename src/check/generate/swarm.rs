@@ -89,7 +89,9 @@ impl Draft<'_> {
             let family = self.weighted(&sizes);
             self.add_commands(family);
         }
-        for (family, percent) in [(Family::Generic, 20), (Family::Transactions, 8)] {
+        for (family, percent) in
+            [(Family::Generic, 20), (Family::Transactions, 10), (Family::Connection, 3)]
+        {
             if self.profile.families.contains(&family) && self.chance(percent) {
                 self.add_commands(family);
             }
@@ -121,11 +123,12 @@ impl Draft<'_> {
     pub(super) fn add_commands(&mut self, family: Family) {
         let mut entries = self.entries_of(family);
         self.shuffle(&mut entries);
-        let all = entries.len();
+        // Weights rank a family's own commands. On average they weigh as much as any other's.
+        let (all, total) = (entries.len(), entries.iter().map(|entry| entry.1).sum::<usize>());
         entries.truncate(self.pick(&[all, all, all / 2, all / 4]).max(3));
         for entry in entries {
             let skew = self.pick(&[1, 1, 2, 4]);
-            self.swarm.commands.push((entry.1 * skew, entry));
+            self.swarm.commands.push((entry.1 * skew * 100 * all / total, entry));
         }
     }
 
