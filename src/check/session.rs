@@ -28,6 +28,8 @@ pub enum Fault {
     Closed(String),
     #[error("{0}")]
     Crash(String),
+    #[error("no reply, while other clients are served")]
+    Blocks,
     #[error("no reply")]
     Hang,
     #[error("bytes that are not RESP ({0})")]
@@ -82,19 +84,31 @@ impl Session {
     /// The client's next reply, or `None` after `patience` of silence.
     pub fn poll(&mut self, client: Client, patience: Duration) -> Result<Option<Reply>, Fault> {
         loop {
-            let parser = self.parsers.entry(client).or_default();
-            if let Some(reply) = parser.parse()? {
+            if let Some(reply) = self.parsers.entry(client).or_default().parse()? {
                 return Ok(Some(reply));
-            }
-            let input = parser.input();
-            let known = input.len();
-            self.target.receive(client, input, patience)?;
-            if input.len() == known {
+            } else if !self.read(client, patience)? {
                 return Ok(None);
             }
-            self.digest = xxh3_64_with_seed(&input[known..], self.digest);
-            self.received_at = self.now().latest;
         }
+    }
+
+    /// Whether a reply has begun to come, or does so within `patience`.
+    pub fn has_input(&mut self, client: Client, patience: Duration) -> Result<bool, Fault> {
+        Ok(!self.parsers.entry(client).or_default().input().is_empty()
+            || self.read(client, patience)?)
+    }
+
+    /// Takes in the client's next bytes, and tells whether any came.
+    fn read(&mut self, client: Client, patience: Duration) -> Result<bool, Fault> {
+        let input = self.parsers.entry(client).or_default().input();
+        let known = input.len();
+        self.target.receive(client, input, patience)?;
+        if input.len() == known {
+            return Ok(false);
+        }
+        self.digest = xxh3_64_with_seed(&input[known..], self.digest);
+        self.received_at = self.now().latest;
+        Ok(true)
     }
 
     pub fn receive(&mut self, client: Client) -> Result<Reply, Fault> {

@@ -15,9 +15,10 @@ use crate::check::rig::Rig;
 use crate::check::run::{Care, Conditions, Run, Tally};
 use crate::check::session::HANG;
 
-/// A job may shrink for half its exploring time, and for at least this long. Any more is taken
-/// out of the exploring time.
+/// A job may shrink for as long as it explores, within these bounds, or else for half as long. Any more
+/// is taken out of the exploring time.
 pub const SHRINK_ALLOWANCE: Duration = Duration::from_secs(20);
+const FULL_ALLOWANCE: Duration = Duration::from_secs(100);
 /// The share of its time that a job spends on shrinking failures that look known, to see if they are.
 const RECHECK_SHARE: f64 = 0.1;
 /// On a server that is known to hang and can be restarted, this much silence ends a plan. It is a
@@ -125,9 +126,10 @@ impl Job<'_> {
                 Limit::Plans(plans) if number >= plans => break,
                 Limit::Plans(plans) => number as f64 / plans as f64,
                 Limit::Time(time) => {
-                    let spent = started
-                        .elapsed()
-                        .saturating_sub(self.shrinking.min(SHRINK_ALLOWANCE.max(time / 2)));
+                    let spent = started.elapsed().saturating_sub(
+                        self.shrinking
+                            .min(time.clamp(SHRINK_ALLOWANCE, FULL_ALLOWANCE).max(time / 2)),
+                    );
                     if spent >= time {
                         break;
                     }

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 pub use class::Class;
 pub use known::{Known, Sign};
 pub use traits::{
-    EITHER, EXISTING_KEY, Traits, argument_traits, form_of, keyword, keywords, plain_deadline,
+    EITHER, EXISTING_KEY, Traits, argument_traits, form_of, keyword, keywords, plain_time,
     state_traits,
 };
 
@@ -53,6 +53,7 @@ impl Cause {
     pub(crate) fn is_fatal(&self) -> bool {
         let fatal = [
             "crash",
+            "blocks",
             "hang",
             "dropped connection",
             "malformed reply",

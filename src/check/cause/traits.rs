@@ -67,14 +67,24 @@ pub fn form_of(command: &Command, argv: &[Bytes]) -> Traits {
     form
 }
 
-/// If an argument is a deadline, its plainest value: far enough away to type the rest of a script.
-pub fn plain_deadline(command: &Command, argv: &[Bytes], at: usize) -> Option<&'static str> {
-    let by_name = command.name.trim_start_matches('h');
+/// If an argument is a time, its plainest value. A deadline is far enough away to type the rest of a
+/// script, and a timeout is over at once.
+pub fn plain_time(command: &Command, argv: &[Bytes], at: usize) -> Option<&'static str> {
+    let timeout = if command.name.ends_with("mpop") { 1 } else { argv.len() - 1 };
+    if command.blocks && command.family != Family::Stream && at == timeout {
+        return Some("0.01");
+    }
+    let by_name = command
+        .name
+        .strip_prefix('h')
+        .filter(|name| name.contains("expire"))
+        .unwrap_or(command.name);
     match keyword(command, &argv[at - 1]).or((at == 2).then_some(by_name))? {
-        "EX" | "expire" | "setex" if command.name != "hsetex" || at > 2 => Some("3600"),
+        "EX" | "expire" | "setex" => Some("3600"),
         "PX" | "pexpire" | "psetex" => Some("3600000"),
         "EXAT" | "expireat" => Some("4102444800"),
         "PXAT" | "pexpireat" => Some("4102444800000"),
+        "BLOCK" => Some("10"),
         _ => None,
     }
 }
@@ -92,7 +102,7 @@ pub fn argument_traits(command: &Command, argv: &[Bytes]) -> Traits {
                 add(!keywords.insert(keyword), "repeated option");
                 add(keyword.as_bytes() != argument, "lower-case option");
             }
-            None if plain_deadline(command, argv, at)
+            None if plain_time(command, argv, at)
                 .is_some_and(|plain| plain.as_bytes() == argument) => {}
             None => {
                 let class = Class::of(argument);

@@ -61,13 +61,14 @@ impl TargetRig {
 
     /// After a fault, restarts a server of ours if need be, or waits for someone else's to come back.
     pub(super) fn recover(&mut self, fault: &Fault) -> Result<(), Error> {
+        let leaves_a_waiter = matches!(fault, Fault::Blocks) && !self.survey.profile.waiters;
         if self.session.target.tenure() == Tenure::Borrowed {
             let started = Instant::now();
             while !self.gone && self.ping(HANG).is_err() {
                 self.gone = started.elapsed() > HANG;
                 thread::sleep(Duration::from_millis(100));
             }
-        } else if matches!(fault, Fault::Hang) || self.ping(GLANCE).is_err() {
+        } else if leaves_a_waiter || matches!(fault, Fault::Hang) || self.ping(GLANCE).is_err() {
             self.restart()?;
         }
         Ok(())

@@ -204,6 +204,7 @@ pub fn fault_symptom(fault: &Fault) -> &'static str {
     match fault {
         Fault::Closed(_) => "dropped connection",
         Fault::Crash(_) => "crash",
+        Fault::Blocks => "blocks",
         Fault::Hang => "hang",
         Fault::Malformed(_) => "malformed reply",
         Fault::ExtraReply(_) => "extra reply",

@@ -247,6 +247,9 @@ impl<'a> Runner<'a> {
             let blocked_before = self.blocked_clients()?;
             let sent = self.transmit(client)?;
             self.block(at, sent, blocked_before)?;
+        } else if self.could_block_wrongly(at) {
+            let blocked_before = self.blocked_clients()?;
+            self.flush_after(|runner| runner.require_prompt_reply(client, blocked_before))?;
         } else if self.conditions.care == Care::LockStep
             || !self.waiters.is_empty()
             || at + 1 - self.unsent >= self.habits.window
@@ -299,11 +302,20 @@ impl<'a> Runner<'a> {
     }
 
     fn flush(&mut self) -> Result<(), Stop> {
+        self.flush_after(|_| Ok(()))
+    }
+
+    /// Sends the batch, runs `sent`, and judges the replies.
+    fn flush_after(
+        &mut self,
+        sent: impl FnOnce(&mut Self) -> Result<(), Fault>,
+    ) -> Result<(), Stop> {
         let batch = self.unsent..self.run.trace.len();
         let Some(client) = self.run.trace.get(batch.start).map(|first| first.step.client) else {
             return Ok(());
         };
         let earliest = self.transmit(client)?.earliest;
+        sent(self)?;
         let mut verdict = Ok(());
         for at in batch {
             let reply = self.session.receive(client)?;

@@ -2,8 +2,9 @@
 
 use std::time::{Duration, Instant};
 
-use respcheck_models::{Bytes, Client, Command, Now, Reply, Verdict};
+use respcheck_models::{Bytes, Client, Command, Family, Now, Reply, Verdict};
 
+use super::Executed;
 use super::runner::{Runner, Stop};
 use crate::check::session::{CONTROL, Fault, pauses};
 
@@ -63,6 +64,43 @@ impl Runner<'_> {
         Err(Stop::Unsure)
     }
 
+    /// Whether a request that must be answered at once has a timeout that a wrong server could wait out.
+    pub(super) fn could_block_wrongly(&self, at: usize) -> bool {
+        let Executed { step, command: Some(command), .. } = &self.run.trace[at] else {
+            return false;
+        };
+        let has_timeout = command.family != Family::Stream
+            || step.argv().iter().any(|word| word.eq_ignore_ascii_case(b"block"));
+        command.blocks
+            && has_timeout
+            && !self.survey.profile.virtual_clock
+            && !self.model.in_transaction(step.client)
+    }
+
+    /// Tells a client that was wrongly blocked from a server that is slow, without the wait for a hang:
+    /// the server counts it as blocked, or answers another client again and again meanwhile.
+    pub(super) fn require_prompt_reply(
+        &mut self,
+        client: Client,
+        blocked_before: Option<usize>,
+    ) -> Result<(), Fault> {
+        for pause in pauses().chain(pauses()).chain(pauses()) {
+            if self.session.has_input(client, pause.max(Duration::from_millis(1)))? {
+                return Ok(());
+            } else if self.session.blocked_clients()?.filter(|_| blocked_before.is_some())
+                > blocked_before
+            {
+                break;
+            }
+        }
+        // A short timeout may have ended meanwhile, and its reply is then judged like any other.
+        if self.session.has_input(client, Duration::from_millis(100))? {
+            Ok(())
+        } else {
+            Err(Fault::Blocks)
+        }
+    }
+
     /// Waits for a timeout. An idle server may look at its timeouts only now and then, so it is kept busy.
     fn sit_out(&mut self, client: Client, wait: Duration) -> Result<(), Stop> {
         let started = Instant::now();
@@ -114,7 +152,10 @@ impl Runner<'_> {
         let raced = raced && at + 1 < self.run.trace.len();
         match self.model.judge_waiter(client, self.since_last_sent(), reply) {
             Verdict::Right | Verdict::Blocked => Ok(()),
-            Verdict::Wrong(mismatch) if !raced => {
+            Verdict::Wrong(mut mismatch) if !raced => {
+                if reply.is_error() && mismatch.kind.ends_with("silence") {
+                    mismatch.kind = "error for silence".into();
+                }
                 if self.fail_by(at, mismatch, reply).form_only {
                     Ok(())
                 } else {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use respcheck_models::Bytes;
 
 use super::Shrinker;
-use crate::check::plan::Plan;
+use crate::check::plan::{Plan, Step};
 
 /// In a request this short, every run of a few arguments is tried.
 const SHORT: usize = 32;
@@ -13,6 +13,14 @@ const SHORT: usize = 32;
 const WHOLE_ITEMS: usize = 6;
 /// A bug that needs a size fails every removal, so each run length gets only so many.
 const MISSES: usize = 8;
+/// A keyword, how many arguments it takes, and what may stand in its place.
+const FORMS: [(&str, usize, &[&str]); 5] = [
+    ("BYBOX", 2, &["BYRADIUS", "1"]),
+    ("FROMMEMBER", 1, &["FROMLONLAT", "1", "1"]),
+    ("BYLEX", 0, &[]),
+    ("BYLEX", 0, &["BYSCORE"]),
+    ("MINID", 0, &["MAXLEN"]),
+];
 
 impl Shrinker<'_> {
     pub(super) fn drop_arguments(&mut self) {
@@ -26,6 +34,7 @@ impl Shrinker<'_> {
                 self.drop_runs(at, size, if self.length(at) > SHORT { size } else { 1 });
             }
             self.drop_paired_keys(at);
+            self.use_plainer_forms(at);
         }
     }
 
@@ -74,6 +83,27 @@ impl Shrinker<'_> {
                     argv_mut(plan, at, |argv| argv[position] = count.to_string().into_bytes());
                 })
             })
+    }
+
+    /// Tries the plainer of two forms whose arguments differ, which no removal alone leads to.
+    fn use_plainer_forms(&mut self, at: usize) {
+        for (keyword, arguments, plainer) in FORMS {
+            let argv = self.best.get(at).map_or(&[][..], Step::argv);
+            let Some(start) =
+                argv.iter().position(|word| word.eq_ignore_ascii_case(keyword.as_bytes()))
+            else {
+                continue;
+            };
+            let form = start..(start + 1 + arguments).min(argv.len());
+            self.attempt(|plan| {
+                argv_mut(plan, at, |argv| {
+                    argv.splice(form, plainer.iter().map(|&word| word.into()));
+                    let is_bound =
+                        |word: &&mut Bytes| matches!(word[..], [b'[' | b'(', ..] | [b'-' | b'+']);
+                    argv.iter_mut().filter(is_bound).for_each(|bound| *bound = b"1".into());
+                })
+            });
+        }
     }
 
     /// XREAD lists its keys and then as many IDs.

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use respcheck_models::Bytes;
 
 use super::Shrinker;
-use crate::check::cause::{Class, keyword, plain_deadline};
+use crate::check::cause::{Class, keyword, plain_time};
 use crate::check::plan::{Plan, Step};
 
 /// Only so many arguments at each end of a request are worked on.
@@ -111,7 +111,7 @@ impl Shrinker<'_> {
             if keyword(command, &old).is_some() || command.key_positions(argv).contains(&position) {
                 return;
             }
-            let deadline = plain_deadline(command, argv, position).map(str::as_bytes);
+            let deadline = plain_time(command, argv, position).map(str::as_bytes);
             if deadline.is_some_and(|plain| {
                 plain == old || self.attempt(|plan| plan[at].set(position, plain))
             }) {
@@ -211,10 +211,12 @@ fn make_plain(step: &mut Step) {
     let keys = command.key_positions(step.argv());
     for position in (1..step.argv().len()).filter(|position| !keys.contains(position)) {
         let (argv, old) = (step.argv(), &step.argv()[position]);
-        let plain = plain_deadline(command, argv, position)
+        let plain = plain_time(command, argv, position)
             .map(Bytes::from)
             .or_else(|| plainer(old).into_iter().next());
-        if let Some(plain) = plain.filter(|_| keyword(command, old).is_none()) {
+        // A short word may be a unit or a type, which the next pass finds out one at a time.
+        let is_word = old.len() <= 6 && !old.is_empty() && old.iter().all(u8::is_ascii_alphabetic);
+        if let Some(plain) = plain.filter(|_| !is_word && keyword(command, old).is_none()) {
             step.set(position, &plain);
         }
     }
