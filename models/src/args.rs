@@ -43,10 +43,6 @@ impl<'a> Args<'a> {
         number::integer(self.next()?)
     }
 
-    pub fn float(&mut self) -> Result<f64> {
-        number::float(self.next()?)
-    }
-
     /// The next argument as a keyword, if any is left.
     pub fn keyword(&mut self) -> Option<String> {
         self.optional().map(|arg| keyword(arg))

@@ -45,15 +45,18 @@ pub fn wrong_arity(name: &str) -> Stop {
     format!("ERR wrong number of arguments for '{name}' command").into()
 }
 
-/// An error that quotes arguments: each `{}` takes the next one, up to its first NUL and on one line.
+/// An error that quotes arguments: each `{}` takes the next one, up to its first NUL. Line breaks
+/// become spaces, except at the end, where they go.
 pub fn quoting(template: &str, args: &[&[u8]]) -> Stop {
     let mut text = Bytes::new();
     for (index, piece) in template.split("{}").enumerate() {
         text.extend(piece.bytes());
-        let quoted = args.get(index).map_or(&[][..], |arg| until_nul(arg));
-        text.extend(quoted.iter().map(|&byte| if b"\r\n".contains(&byte) { b' ' } else { byte }));
+        text.extend(args.get(index).map_or(&[][..], |arg| until_nul(arg)));
     }
-    Stop::Error(text)
+    while text.pop_if(|byte| b"\r\n".contains(byte)).is_some() {}
+    Stop::Error(
+        text.into_iter().map(|byte| if b"\r\n".contains(&byte) { b' ' } else { byte }).collect(),
+    )
 }
 
 pub fn until_nul(text: &[u8]) -> &[u8] {

@@ -3,7 +3,7 @@
 use rustc_apfloat::ieee::Double;
 use rustc_apfloat::{Float, Round};
 
-use crate::error::{NOT_FLOAT, NOT_INTEGER, NOT_POSITIVE, Result, fail, until_nul};
+use crate::error::{NOT_INTEGER, NOT_POSITIVE, Result, fail, until_nul};
 
 /// `0` or `-?[1-9][0-9]*`, within 64 bits.
 pub fn parse_integer(text: &[u8]) -> Option<i64> {
@@ -65,10 +65,6 @@ pub fn parse_float(text: &[u8]) -> Option<f64> {
     let vanishes =
         value == 0.0 && significand.any(|&byte| byte.is_ascii_hexdigit() && byte != b'0');
     (!overflows && !vanishes).then_some(value)
-}
-
-pub fn float(text: &[u8]) -> Result<f64> {
-    Ok(parse_float(text).ok_or(NOT_FLOAT)?)
 }
 
 /// The number in a score bound: any size, after leading space and up to a NUL. Empty is 0.

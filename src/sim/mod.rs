@@ -21,6 +21,8 @@ use world::World;
 
 /// One plan in so many is run twice while exploring.
 const TWICE_EVERY: u64 = 16;
+/// The most times that a failing plan is run again with another guess at what a restart has kept.
+const SECOND_GUESSES: usize = 64;
 
 /// How the simulation starts the server and feeds it. Tests of the simulator do either wrongly.
 pub trait Server {
@@ -55,6 +57,28 @@ impl<S: Server> Simulator<S> {
         survey.rules.encodings = false;
         Simulator { server, survey }
     }
+
+    /// An audit cannot show every effect of an unacknowledged write, so a restart may be matched with
+    /// the wrong one of the states that agree with it. A failure stands once the others fail too.
+    fn simulate(&self, plan: &Plan) -> Run {
+        let attempt =
+            |guesses: Vec<usize>| World::new(&self.server, &self.survey.rules, guesses).run(plan);
+        // The guesses up to the restart that is in doubt.
+        let (mut run, mut doubted) = attempt(Vec::new());
+        for _ in 0..SECOND_GUESSES {
+            let Some(guess) = doubted.last_mut().filter(|_| !run.failures.is_empty()) else {
+                break;
+            };
+            *guess += 1;
+            let (other, made) = attempt(doubted.clone());
+            if other.tally.judged() > run.tally.judged() {
+                (run, doubted) = (other, made);
+            } else if made.len() < doubted.len() {
+                doubted.pop();
+            }
+        }
+        run
+    }
 }
 
 impl<S: Server> Rig for Simulator<S> {
@@ -71,7 +95,7 @@ impl<S: Server> Rig for Simulator<S> {
     }
 
     fn run(&mut self, plan: Plan, conditions: Conditions) -> Result<Run, Error> {
-        let simulate = || World::new(&self.server, &self.survey.rules).run(&plan);
+        let simulate = || self.simulate(&plan);
         let mut run = simulate();
         let twice = conditions.care == Care::LockStep || run.digest.is_multiple_of(TWICE_EVERY);
         if twice && run.failures.is_empty() && simulate().digest != run.digest {

@@ -102,7 +102,9 @@ impl World<'_> {
         let (mut asked, mut replies) = (Vec::new(), Vec::new());
         // For each state, how far the data agrees with it and what is wrong then.
         let mut objections = Vec::new();
-        'survivors: for mut model in self.history.survivors(only_synced) {
+        self.guesses.resize(self.guesses.len().max(self.restarts + 1), 0);
+        let survivors = self.history.survivors(only_synced).into_iter().enumerate();
+        'survivors: for (guess, mut model) in survivors.skip(self.guesses[self.restarts]) {
             let reads = telling_reads(&model);
             if reads != asked {
                 replies = self.ask(&reads)?;
@@ -124,10 +126,12 @@ impl World<'_> {
                 }
             }
             model.disconnect(0);
+            self.guesses[self.restarts] = guess;
+            self.restarts += 1;
             return Ok(model);
         }
         let closest = objections.into_iter().max_by_key(|(agreed, ..)| *agreed);
-        let (_, expected, got) = closest.expect("there is always a state to compare with");
+        let (_, expected, got) = closest.unwrap_or_default();
         Err(Wrong::of_server("wrong data after a restart", &expected, &got).into())
     }
 

@@ -39,11 +39,14 @@ pub struct World<'a> {
     pub(super) slots: BTreeMap<Slot, Bytes>,
     /// For how many more steps the loop turn goes on.
     stall: u32,
+    /// For each restart, the first of the states that may have survived to try; then, the one it took.
+    pub(super) guesses: Vec<usize>,
+    pub(super) restarts: usize,
     pub(super) run: Run,
 }
 
 impl<'a> World<'a> {
-    pub fn new(server: &'a dyn Server, rules: &Rules) -> Self {
+    pub fn new(server: &'a dyn Server, rules: &Rules, guesses: Vec<usize>) -> Self {
         let options = log::Options::default();
         World {
             server,
@@ -58,11 +61,14 @@ impl<'a> World<'a> {
             history: History::new(Model::new(rules.clone())),
             slots: BTreeMap::new(),
             stall: 0,
+            guesses,
+            restarts: 0,
             run: Run::default(),
         }
     }
 
-    pub fn run(mut self, plan: &Plan) -> Run {
+    /// Also gives the guesses of the restarts that succeeded.
+    pub fn run(mut self, plan: &Plan) -> (Run, Vec<usize>) {
         let played = catch_panic(|| self.play(plan))
             .unwrap_or_else(|panic| Err(Wrong::of_server("crash", "no panic", &panic).into()));
         match played {
@@ -73,7 +79,8 @@ impl<'a> World<'a> {
         for fault in std::mem::take(&mut self.disk.clone().drive().struck) {
             self.count(fault);
         }
-        self.run
+        self.guesses.truncate(self.restarts);
+        (self.run, self.guesses)
     }
 
     fn play(&mut self, plan: &Plan) -> Result<(), Halt> {

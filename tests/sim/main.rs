@@ -86,3 +86,14 @@ fn plans_read_back_from_their_scripts() {
         assert_eq!(Script::parse(script.to_string().as_bytes()).unwrap(), script);
     }
 }
+
+/// Which entry was given back last decides the order of a claim, and no read shows it.
+#[test]
+fn a_lost_write_that_no_audit_shows_is_no_finding() {
+    let script = "XADD k 1 a 1\nXADD k 2 a 1\nXGROUP CREATE k g 0\nXREADGROUP GROUP g c STREAMS k >\n\
+                  XNACK k g FAIL IDS 1 1\nXNACK k g FAIL IDS 1 2\n#! disk kill after 0 seed 0\n\
+                  XNACK k g FAIL IDS 1 1\nXREADGROUP GROUP g c CLAIM 1 STREAMS k >";
+    let summary = replay_on(Real, script);
+    assert!(summary.findings.is_empty(), "{}", summary.findings[0]);
+    assert_eq!(summary.commands["xreadgroup"], 2);
+}
