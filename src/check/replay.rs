@@ -9,7 +9,7 @@ use super::Error;
 use super::baseline::{Baseline, Entry};
 use super::cause::{Cause, Known, Traits};
 use super::finding::Finding;
-use super::investigate::{Investigator, Sighting};
+use super::investigate::{Investigator, SUSPICION, Sighting};
 use super::ledger::Ledger;
 use super::plan::Action;
 use super::rig::Rig;
@@ -174,16 +174,17 @@ pub fn reproduce(
     let patience = match entry.cause.quirk() {
         // Every run on Redis sits this one out.
         Some(Quirk::StoreWakesNobody) => Duration::from_millis(200),
-        // A server may take seconds to write its crash report, and must not pass for hung.
-        _ if entry.cause.is_fatal() && entry.cause.symptom != "crash" => Duration::from_secs(1),
+        _ if entry.cause.ends_the_server() || entry.cause.symptom == "lost wake-up" => SUSPICION,
         _ => HANG,
     };
     let (_, findings) = judge(rig, &entry.script, patience, stop)?;
     let is_same = |(finding, quirk): &Judged| match entry.cause.quirk() {
         Some(listed) => *quirk == Some(listed),
         None => {
-            finding.cause.command == entry.cause.command
-                && finding.cause.symptom == entry.cause.symptom
+            let (seen, listed) = (&finding.cause, &entry.cause);
+            seen.command == listed.command
+                && (seen.symptom == listed.symptom
+                    || (seen.ends_the_server() && listed.ends_the_server()))
         }
     };
     Ok(findings.into_iter().find(is_same).map(|(finding, _)| finding))

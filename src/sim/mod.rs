@@ -97,7 +97,7 @@ impl<S: Server> Rig for Simulator<S> {
     fn run(&mut self, plan: Plan, conditions: Conditions) -> Result<Run, Error> {
         let simulate = || self.simulate(&plan);
         let mut run = simulate();
-        let twice = conditions.care == Care::LockStep || run.digest.is_multiple_of(TWICE_EVERY);
+        let twice = conditions.care >= Care::LockStep || run.digest.is_multiple_of(TWICE_EVERY);
         if twice && run.failures.is_empty() && simulate().digest != run.digest {
             let wrong = judge::Wrong::of_server(
                 "nondeterminism",

@@ -9,7 +9,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 use super::{Campaign, Limit, Progress};
 use crate::check::Error;
 use crate::check::finding::Finding;
-use crate::check::investigate::Investigator;
+use crate::check::investigate::{Investigator, SUSPICION};
 use crate::check::ledger::Ledger;
 use crate::check::rig::Rig;
 use crate::check::run::{Care, Conditions, Run, Tally};
@@ -21,9 +21,6 @@ pub const SHRINK_ALLOWANCE: Duration = Duration::from_secs(20);
 const FULL_ALLOWANCE: Duration = Duration::from_secs(100);
 /// The share of its time that a job spends on shrinking failures that look known, to see if they are.
 const RECHECK_SHARE: f64 = 0.1;
-/// On a server that is known to hang and can be restarted, this much silence ends a plan. It is a
-/// finding only if a replay then stays silent for the full time.
-const SUSPICION: Duration = Duration::from_secs(1);
 /// How many plans with HyperLogLog trials are remembered, to build a script from.
 const TRIAL_PLANS: usize = 4096;
 
@@ -137,6 +134,7 @@ impl Job<'_> {
                 }
             };
             let known = self.shared.ledger().known();
+            // A server that is known to hang or die, and can be restarted, is not waited for long.
             let suspects = known.hangs && self.rig.survey().profile.owned;
             let patience = if suspects { SUSPICION } else { HANG };
             let conditions =

@@ -19,8 +19,7 @@ impl Campaign {
             ledger.excuse(cause.clone(), entry.reason.clone());
             let family =
                 respcheck_models::command(cause.command.as_bytes()).map(|command| command.family);
-            let would_end_server =
-                !profile.owned && matches!(cause.symptom.as_str(), "crash" | "hang");
+            let would_end_server = !profile.owned && cause.ends_the_server();
             let is_left_out =
                 family.is_some_and(|family| !self.families.contains(&family)) && !cause.is_fatal();
             if would_end_server {

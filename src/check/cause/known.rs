@@ -21,7 +21,7 @@ pub struct Sign {
 pub struct Known {
     /// Differences that run through everything, and are no longer judged.
     pub overlooked: BTreeSet<Quirk>,
-    /// One of the causes is a hang.
+    /// One of the causes is a hang or a crash.
     pub hangs: bool,
     by_command: BTreeMap<String, BTreeMap<Cause, Seen>>,
 }
@@ -37,7 +37,7 @@ struct Seen {
 impl Known {
     pub fn add(&mut self, cause: &Cause) {
         self.overlooked.extend(cause.quirk());
-        self.hangs |= cause.symptom == "hang";
+        self.hangs |= cause.ends_the_server();
         let sign =
             cause.shown_by.clone().map(|command| Sign { command, symptom: cause.symptom.clone() });
         self.seen(cause).signs.extend(sign);
@@ -68,10 +68,6 @@ impl Known {
 
     fn causes_of(&self, command: &str) -> impl Iterator<Item = (&Cause, &Seen)> {
         self.by_command.get(command).into_iter().flatten()
-    }
-
-    pub fn has(&self, cause: &Cause) -> bool {
-        self.causes_of(&cause.command).any(|(known, _)| known == cause)
     }
 
     pub fn has_cause_in(&self, command: &str) -> bool {

@@ -49,6 +49,10 @@ impl Cause {
         Quirk::ALL.into_iter().find(|&quirk| *self == Cause::of_quirk(quirk))
     }
 
+    pub(crate) fn ends_the_server(&self) -> bool {
+        ends_the_server(&self.symptom)
+    }
+
     /// Whether running into it ends a plan.
     pub(crate) fn is_fatal(&self) -> bool {
         let fatal = [
@@ -83,6 +87,11 @@ impl Cause {
             shown_by: self.shown_by.map(|read| read.to_lowercase()),
         }
     }
+}
+
+/// Whether a symptom is a crash or a hang. A server can take seconds to die, so at first they look alike.
+pub fn ends_the_server(symptom: &str) -> bool {
+    matches!(symptom, "crash" | "hang")
 }
 
 impl fmt::Display for Cause {

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use respcheck_models::Quirk;
 
-use super::{Investigator, Quarry, Sighting};
+use super::quarry::Quarry;
+use super::{Investigator, Sighting};
 use crate::check::Error;
 use crate::check::cause::{Cause, EITHER, EXISTING_KEY, Sign, keyword, keywords};
 use crate::check::finding::Finding;

@@ -68,6 +68,7 @@ impl Runner<'_> {
                 self.spoil(at, spreads);
                 Ok(())
             }
+            Verdict::Wrong(_) | Verdict::Unsure if self.conditions.care == Care::Pinning => Ok(()),
             Verdict::Wrong(mismatch) => self.mismatch(at, queued, mismatch, reply),
             Verdict::Unsure => Err(Stop::Unsure),
             Verdict::Right | Verdict::Blocked => Ok(()),

@@ -35,6 +35,8 @@ pub enum Care {
     Describing,
     /// One request at a time, which pins a fault to its step.
     LockStep,
+    /// The same, with wrong replies let pass: a fault may need the state that they leave behind.
+    Pinning,
 }
 
 impl<'a> Conditions<'a> {

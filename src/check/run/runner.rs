@@ -250,7 +250,7 @@ impl<'a> Runner<'a> {
         } else if self.could_block_wrongly(at) {
             let blocked_before = self.blocked_clients()?;
             self.flush_after(|runner| runner.require_prompt_reply(client, blocked_before))?;
-        } else if self.conditions.care == Care::LockStep
+        } else if self.conditions.care >= Care::LockStep
             || !self.waiters.is_empty()
             || at + 1 - self.unsent >= self.habits.window
             || self.run.trace[at].is("quit")
@@ -290,7 +290,7 @@ impl<'a> Runner<'a> {
 
     /// Sends the batch, and gives the time just before.
     fn transmit(&mut self, client: Client) -> Result<Now, Fault> {
-        if self.conditions.care == Care::LockStep {
+        if self.conditions.care >= Care::LockStep {
             // After a fault there would be no reply to describe it at.
             self.describe(self.unsent);
         }
@@ -326,7 +326,7 @@ impl<'a> Runner<'a> {
             }
         }
         let may_fence = self.connected.contains(&client) && !self.model.in_transaction(client);
-        if self.conditions.care == Care::LockStep && may_fence && verdict.is_ok() {
+        if self.conditions.care >= Care::LockStep && may_fence && verdict.is_ok() {
             self.fence(&[client])?;
         }
         verdict?;

@@ -1,0 +1,75 @@
+//! The failure that is being looked for, and how to run a plan in search of it.
+
+use std::time::Duration;
+
+use super::SUSPICION;
+use crate::check::cause::{Known, ends_the_server};
+use crate::check::run::{Care, Failure, Run};
+use crate::check::session::HANG;
+
+#[derive(Clone)]
+pub struct Quarry {
+    failure: Failure,
+    /// A fault in a pipeline could be any request's, until a lock-step run says which.
+    pinned: bool,
+    /// A known cause accounted for it from the start.
+    explained: bool,
+    pub care: Care,
+    pub patience: Duration,
+    /// How often a plan is run before it counts as passing.
+    pub tries: u32,
+}
+
+impl Quarry {
+    /// A server that is `owned` is not waited for long, since it is restarted if it was only slow.
+    pub fn new(failure: &Failure, explained: bool, owned: bool) -> Self {
+        Quarry {
+            failure: failure.clone(),
+            pinned: !failure.fatal,
+            explained,
+            care: if failure.fatal { Care::Pinning } else { Care::Describing },
+            patience: if failure.is_silence() || (owned && failure.fatal) {
+                SUSPICION
+            } else if owned {
+                3 * SUSPICION
+            } else {
+                HANG
+            },
+            tries: 1,
+        }
+    }
+
+    /// From now on, only what is like this failure will do.
+    pub fn narrow(&mut self, seen: &Failure, tries: u32) {
+        self.pinned |= self.care == Care::Pinning;
+        (self.failure.sign, self.tries) = (seen.sign.clone(), tries);
+        if seen.is_silence() {
+            self.patience = SUSPICION / 3;
+        }
+    }
+
+    /// The same, for one run with the full wait for a reply.
+    pub fn in_full(&self) -> Self {
+        Quarry { patience: HANG, tries: 1, ..self.clone() }
+    }
+
+    pub fn is(&self, failure: &Failure, run: &Run, known: &Known) -> bool {
+        let (wanted, seen) = (&self.failure.sign, &failure.sign);
+        // A known bug earlier in the plan must not take the place of an unknown one.
+        let is_decoy = !self.explained
+            && run.trace[failure.length..].iter().any(|later| later.is(&wanted.command))
+            && run.is_explained(failure, known);
+        // A check that the server lacks shows as a wrong error while the request has a second fault.
+        let is_unmasked = wanted.symptom.starts_with("wrong error") && seen.symptom == "no error";
+        // A server can take seconds to die.
+        let both_end_it = ends_the_server(&wanted.symptom) && ends_the_server(&seen.symptom);
+        // A fault inside a transaction may need none, and then shows on the queued command.
+        let is_same_command =
+            seen.command == wanted.command || (failure.fatal && wanted.command == "exec");
+        let is_alike =
+            is_same_command && (seen.symptom == wanted.symptom || is_unmasked || both_end_it);
+        (is_alike || (!self.pinned && failure.fatal))
+            && failure.quirk == self.failure.quirk
+            && !is_decoy
+    }
+}
