@@ -98,14 +98,10 @@ impl Server {
         PRODUCTS.iter().map(|&product| Server::start(product, options)).collect()
     }
 
-    fn status(&self, field: &str) -> Result<String> {
-        let status = fs::read_to_string(format!("/proc/{}/status", self.process.0.id()))?;
-        let value = status.lines().find_map(|line| line.strip_prefix(field));
-        Ok(value.with_context(|| format!("/proc shows no {field}"))?.trim().to_owned())
-    }
-
     pub fn resident_bytes(&self) -> Result<f64> {
-        Ok(self.status("VmRSS:")?.trim_end_matches(" kB").parse::<f64>()? * 1024.0)
+        let status = fs::read_to_string(format!("/proc/{}/status", self.process.0.id()))?;
+        let size = status.lines().find_map(|line| line.strip_prefix("VmRSS:")?.strip_suffix("kB"));
+        Ok(size.context("/proc shows no VmRSS")?.trim().parse::<f64>()? * 1024.0)
     }
 
     /// The nanoseconds of CPU, user and system, that all its threads spend during the work.
@@ -116,13 +112,14 @@ impl Server {
     }
 
     fn cpu_so_far(&self) -> Result<u64> {
-        // The kernel's count is exact only while the thread is off the processor.
-        while self.status("State:")?.starts_with('R') {
-            thread::sleep(Duration::from_micros(50));
-        }
         let mut total = 0;
-        for thread in fs::read_dir(format!("/proc/{}/task", self.process.0.id()))? {
-            let counts = fs::read_to_string(thread?.path().join("schedstat"))?;
+        for task in fs::read_dir(format!("/proc/{}/task", self.process.0.id()))? {
+            let task = task?.path();
+            // The kernel's count is exact only while the thread is off the processor.
+            while fs::read_to_string(task.join("syscall"))?.starts_with("running") {
+                thread::sleep(Duration::from_micros(50));
+            }
+            let counts = fs::read_to_string(task.join("schedstat"))?;
             total += counts.split(' ').next().unwrap_or_default().parse::<u64>()?;
         }
         Ok(total)

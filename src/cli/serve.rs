@@ -4,6 +4,8 @@ use std::hash::{BuildHasher, RandomState};
 use std::net::{IpAddr, SocketAddr};
 use std::path::PathBuf;
 use std::sync::atomic::Ordering;
+use std::sync::mpsc;
+use std::thread;
 
 use anyhow::{Context, Result, bail};
 use clap::builder::BoolishValueParser;
@@ -85,6 +87,9 @@ impl Serve {
             eprintln!("Ready to accept connections on {address}");
         }
         let status = server.core.status();
+        let (disposal, garbage) = mpsc::channel();
+        thread::spawn(move || garbage.into_iter().for_each(drop));
+        status.disposal = Some(disposal);
         status.password = password.map(String::into_bytes);
         status.fixed.extend([("port", port.to_string()), ("dir", self.dir.display().to_string())]);
         status.facts =

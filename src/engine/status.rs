@@ -1,6 +1,7 @@
 //! What the engine and the server around it tell each other.
 
 use std::collections::BTreeMap;
+use std::sync::mpsc::Sender;
 
 use super::{ClientId, DATABASES};
 use crate::resp::MAX_BULK;
@@ -15,6 +16,8 @@ pub struct Status {
     pub commands: u64,
     pub shutdown_requested: bool,
     pub log: LogStatus,
+    /// If set, takes what UNLINK and FLUSH ASYNC remove, to free it while commands go on.
+    pub disposal: Option<Sender<Box<dyn Send>>>,
     /// If kept, everything that has run, in order.
     pub trace: Option<Vec<Ran>>,
 }
@@ -35,6 +38,15 @@ pub struct Ran {
     pub woken: bool,
 }
 
+impl Status {
+    /// Frees something large: elsewhere if that is possible, and else at once.
+    pub fn dispose_of(&self, garbage: impl Send + 'static) {
+        if let Some(disposal) = &self.disposal {
+            _ = disposal.send(Box::new(garbage));
+        }
+    }
+}
+
 impl Default for Status {
     fn default() -> Self {
         let fixed = [
@@ -53,6 +65,7 @@ impl Default for Status {
             commands: 0,
             shutdown_requested: false,
             log: LogStatus::default(),
+            disposal: None,
             trace: None,
         }
     }

@@ -105,7 +105,7 @@ impl Parser {
 }
 
 /// A whole bulk string and its size on the wire. Like Redis, skips the line end unchecked.
-#[inline]
+#[inline(always)]
 fn bulk(input: &[u8]) -> Result<Option<(&[u8], usize)>, ProtocolError> {
     let Some((length, start)) = header(input, ProtocolError::LongLength)? else { return Ok(None) };
     if input[0] != b'$' {
@@ -117,7 +117,7 @@ fn bulk(input: &[u8]) -> Result<Option<(&[u8], usize)>, ProtocolError> {
 }
 
 /// The number after the type byte of a whole line, if it is one, and the line's size.
-#[inline]
+#[inline(always)]
 fn header(
     input: &[u8],
     too_long: ProtocolError,

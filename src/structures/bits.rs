@@ -78,10 +78,22 @@ pub fn count(bytes: &[u8], range: Range<u64>) -> u64 {
     "x86_64+popcnt"
 ))]
 fn count_ones(bytes: &[u8]) -> u64 {
-    let (words, rest) = bytes.as_chunks::<8>();
-    let in_words: u64 =
-        words.iter().map(|&word| u64::from(u64::from_ne_bytes(word).count_ones())).sum();
-    in_words + rest.iter().map(|byte| u64::from(byte.count_ones())).sum::<u64>()
+    // Seven parts are read side by side, so that their cache misses overlap, and added bit by bit,
+    // so that three counts serve seven words.
+    let words = bytes.as_chunks::<8>().0;
+    let len = words.len() / 7;
+    let parts: [_; 7] = std::array::from_fn(|part| &words[part * len..][..len]);
+    let add = |a: u64, b: u64, c: u64| (a ^ b ^ c, a & b | (a ^ b) & c);
+    let mut count = 0;
+    for i in 0..len {
+        let [a, b, c, d, e, f, g] = parts.map(|part| u64::from_ne_bytes(part[i]));
+        let ((low, carry), (other_low, other_carry)) = (add(a, b, c), add(d, e, f));
+        let (ones, last_carry) = add(low, other_low, g);
+        let (twos, fours) = add(carry, other_carry, last_carry);
+        let [ones, twos, fours] = [ones, twos, fours].map(|word| u64::from(word.count_ones()));
+        count += ones + 2 * twos + 4 * fours;
+    }
+    count + bytes[len * 56..].iter().map(|byte| u64::from(byte.count_ones())).sum::<u64>()
 }
 
 /// Finds the first bit in a range that equals `wanted`.

@@ -183,15 +183,16 @@ impl Keyspace {
         self.entry(key).remove()
     }
 
-    /// Empties the selected database.
-    pub fn flush(&mut self) {
+    /// Empties the selected database, and returns what it held.
+    pub fn flush(&mut self) -> Table<Item> {
         for key in self.db().observers.keys() {
             self.remove(&key);
         }
+        self.recording.dirty = true;
         let items = Table::new(self.hasher);
         let db = self.db_mut();
-        (db.items, db.deadlines, db.volatile) = (items, Deadlines::default(), 0);
-        self.recording.dirty = true;
+        (db.deadlines, db.volatile) = (Deadlines::default(), 0);
+        std::mem::replace(&mut db.items, items)
     }
 
     pub fn validate(&self) -> std::result::Result<(), Invalid> {

@@ -400,6 +400,10 @@ impl Type for Hash {
         self.is_empty()
     }
 
+    fn allocations(&self) -> usize {
+        if let Hash::Table(records) = self { records.table.len() } else { 1 }
+    }
+
     fn dump(&self, key: &[u8], dump: &mut Dump) {
         let fields = self.fields();
         dump.chunks(&[b"HSET", key], fields.iter().map(|it| [it.name.text(), it.value.text()]));

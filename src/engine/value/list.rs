@@ -132,6 +132,10 @@ impl Type for List {
         self.is_empty()
     }
 
+    fn allocations(&self) -> usize {
+        if let List::Blocks(blocks) = self { blocks.block_count() } else { 1 }
+    }
+
     fn dump(&self, key: &[u8], dump: &mut Dump) {
         dump.chunks(&[b"RPUSH", key], self.iter().map(|element| [element.to_vec()]));
     }

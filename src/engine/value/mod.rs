@@ -25,6 +25,11 @@ pub trait Type: Clone {
     /// Whether the key must go, as that of an empty list does.
     fn is_spent(&self) -> bool;
 
+    /// About how many blocks of memory it holds, which is the work of freeing it.
+    fn allocations(&self) -> usize {
+        1
+    }
+
     fn dump(&self, key: &[u8], dump: &mut Dump);
 
     fn validate(&self) -> std::result::Result<(), Invalid>;
@@ -92,6 +97,10 @@ macro_rules! values {
             #[inline]
             pub fn is_spent(&self) -> bool {
                 match self { $(Value::$variant(it) => Type::is_spent(it),)* }
+            }
+
+            pub fn allocations(&self) -> usize {
+                match self { $(Value::$variant(it) => Type::allocations(it),)* }
             }
 
             fn dump(&self, key: &[u8], dump: &mut Dump) {

@@ -85,16 +85,16 @@ fn insert_packed(list: &mut Listpack, new: Scored, mut from: Cursor) {
 impl SortedSet {
     /// The set of these distinct members, which are in order.
     pub fn from_sorted(members: &[Scored], config: &Config) -> Self {
-        let mut set = SortedSet::default();
-        set.reserve(members.len(), config);
-        for &(member, score) in members {
-            set.make_room(member, config);
-            match &mut set {
-                Packed(list) => pack((member, score), |entries| list.push(entries)),
-                Linked(list) => _ = list.insert(member, score),
-            }
+        let lengths = members.iter().map(|(member, _)| member.len());
+        let mut list = Listpack::new();
+        if members.len() > config.zset_max_listpack_entries
+            || lengths.clone().any(|len| len > config.zset_max_listpack_value)
+            || !list.has_room_for(lengths.sum())
+        {
+            return Linked(Box::new(Skiplist::from_sorted(config.hasher, members)));
         }
-        set
+        members.iter().for_each(|&scored| pack(scored, |entries| list.push(entries)));
+        Packed(list)
     }
 
     /// Takes the encoding for a set of `len` members.
@@ -261,6 +261,10 @@ impl Type for SortedSet {
     #[inline]
     fn is_spent(&self) -> bool {
         self.is_empty()
+    }
+
+    fn allocations(&self) -> usize {
+        if let Linked(list) = self { list.len() } else { 1 }
     }
 
     fn dump(&self, key: &[u8], dump: &mut Dump) {

@@ -4,51 +4,51 @@ use multiversion::multiversion;
 
 use super::REGISTERS;
 
-pub const LEN: usize = REGISTERS / 4 * 3;
+pub const GROUPS: usize = REGISTERS / 4;
+pub const LEN: usize = GROUPS * 3;
+
+/// Ranks of a byte each: register `i` is at `[i % 4][i / 4]`. With a plane for each place in a group,
+/// packing and unpacking are loops that compilers vectorize well.
+pub type Planes = [[u8; GROUPS]; 4];
 
 /// Raises one register and says whether it changed.
 #[inline]
 pub fn raise(body: &mut [u8], index: usize, rank: u8) -> bool {
-    let group = &mut body.as_chunks_mut().0[index / 4];
-    let mut ranks = spread(*group);
+    let [x, y, z] = &mut body.as_chunks_mut().0[index / 4];
+    let mut ranks: [u8; 4] = spread(*x, *y, *z).into();
     let changed = ranks[index % 4] < rank;
     if changed {
         ranks[index % 4] = rank;
-        *group = squeeze(ranks);
+        (*x, *y, *z) = squeeze(ranks[0], ranks[1], ranks[2], ranks[3]);
     }
     changed
 }
 
-/// Raises each of `ranks` to the body's register.
+/// Raises each rank to the body's register.
 #[multiversion(targets("x86_64+avx2", "x86_64+ssse3"))]
-pub fn absorb(ranks: &mut [u8; REGISTERS], body: &[u8]) {
-    // Two plain loops over a small block vectorize better than one that does both.
-    const GROUPS: usize = 256;
-    let mut unpacked = [[0; 4]; GROUPS];
-    let blocks = body.as_chunks::<3>().0.as_chunks::<GROUPS>().0;
-    for (ranks, block) in ranks.chunks_exact_mut(GROUPS * 4).zip(blocks) {
-        for (four, &group) in unpacked.iter_mut().zip(block) {
-            *four = spread(group);
-        }
-        for (rank, &other) in ranks.iter_mut().zip(unpacked.as_flattened()) {
-            *rank = other.max(*rank);
-        }
+pub fn absorb(planes: &mut Planes, body: &[u8]) {
+    let ([p, q, r, s], body) = (planes, &body[..LEN]);
+    for i in 0..GROUPS {
+        let (a, b, c, d) = spread(body[3 * i], body[3 * i + 1], body[3 * i + 2]);
+        (p[i], q[i], r[i], s[i]) = (p[i].max(a), q[i].max(b), r[i].max(c), s[i].max(d));
     }
 }
 
 #[multiversion(targets("x86_64+avx2", "x86_64+ssse3"))]
-pub fn pack(ranks: &[u8; REGISTERS], body: &mut [u8]) {
-    for (group, &four) in body.as_chunks_mut().0.iter_mut().zip(ranks.as_chunks().0) {
-        *group = squeeze(four);
+pub fn pack(planes: &Planes, body: &mut [u8]) {
+    let ([p, q, r, s], body) = (planes, &mut body[..LEN]);
+    for i in 0..GROUPS {
+        (body[3 * i], body[3 * i + 1], body[3 * i + 2]) = squeeze(p[i], q[i], r[i], s[i]);
     }
 }
 
+// Single bytes in and out: an array would be passed as one integer, which defeats vectorizing.
 #[inline(always)]
-fn spread([a, b, c]: [u8; 3]) -> [u8; 4] {
-    [a & 63, (a >> 6 | b << 2) & 63, (b >> 4 | c << 4) & 63, c >> 2]
+fn spread(a: u8, b: u8, c: u8) -> (u8, u8, u8, u8) {
+    (a & 63, (a >> 6 | b << 2) & 63, (b >> 4 | c << 4) & 63, c >> 2)
 }
 
 #[inline(always)]
-fn squeeze([a, b, c, d]: [u8; 4]) -> [u8; 3] {
-    [a | b << 6, b >> 2 | c << 4, c >> 4 | d << 2]
+fn squeeze(a: u8, b: u8, c: u8, d: u8) -> (u8, u8, u8) {
+    (a | b << 6, b >> 2 | c << 4, c >> 4 | d << 2)
 }

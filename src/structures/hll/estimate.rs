@@ -13,11 +13,23 @@ pub struct Tally {
     weight: u64,
 }
 
+/// Takes all the ranks, in any order.
 #[multiversion(targets("x86_64+avx512f+avx512bw", "x86_64+avx2"))]
-pub fn tally(ranks: &[u8; REGISTERS]) -> Tally {
+pub fn tally(ranks: &[u8]) -> Tally {
     let mut tally = Tally::default();
-    for &rank in ranks {
-        tally.add(rank, 1);
+    // A block spans few ranks, and counting one of them takes a few vector instructions.
+    for block in ranks.as_chunks::<128>().0 {
+        let (mut least, mut most) = (u8::MAX, 0);
+        for &rank in block {
+            (least, most) = (least.min(rank), most.max(rank));
+        }
+        for rank in least..most + 1 {
+            let mut count = 0;
+            for &other in block {
+                count += u8::from(other == rank);
+            }
+            tally.add(rank, count.into());
+        }
     }
     tally
 }

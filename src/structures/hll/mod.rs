@@ -185,7 +185,7 @@ impl<B: AsRef<[u8]> + BorrowMut<Vec<u8>>> Hll<B> {
     pub fn assign(&mut self, registers: &Registers, sparse_limit: usize) {
         let room = sparse_limit.max(self.as_bytes().len());
         let stays_sparse = !self.is_dense() && !registers.saw_dense;
-        let body = stays_sparse.then(|| sparse::encode(&registers.ranks));
+        let body = stays_sparse.then(|| sparse::encode(&registers.ranks()));
         match body.filter(|body| HEADER + body.len() <= room) {
             Some(body) => self.resize_body(body.len()).copy_from_slice(&body),
             None => self.store_dense(registers),
@@ -194,7 +194,7 @@ impl<B: AsRef<[u8]> + BorrowMut<Vec<u8>>> Hll<B> {
     }
 
     fn store_dense(&mut self, registers: &Registers) {
-        dense::pack(&registers.ranks, self.resize_body(dense::LEN));
+        dense::pack(&registers.planes, self.resize_body(dense::LEN));
         self.0.borrow_mut()[ENCODING] = DENSE;
     }
 
@@ -213,14 +213,14 @@ impl<B: AsRef<[u8]> + BorrowMut<Vec<u8>>> Hll<B> {
 /// Registers unpacked to a byte each, in which the union of sketches is formed.
 #[derive(Clone, Debug)]
 pub struct Registers {
-    ranks: [u8; REGISTERS],
+    planes: dense::Planes,
     saw_dense: bool,
 }
 
 impl Registers {
     /// The registers of no elements.
     pub fn new() -> Registers {
-        Registers { ranks: [0; REGISTERS], saw_dense: false }
+        Registers { planes: [[0; dense::GROUPS]; 4], saw_dense: false }
     }
 
     /// The registers of one sketch.
@@ -235,12 +235,13 @@ impl Registers {
     pub fn absorb(&mut self, sketch: &Hll<impl AsRef<[u8]>>) -> Result<(), Error> {
         if sketch.is_dense() {
             self.saw_dense = true;
-            dense::absorb(&mut self.ranks, sketch.body());
+            dense::absorb(&mut self.planes, sketch.body());
             return Ok(());
         }
         sparse::for_each_run(sketch.body(), |start, run| {
             if run.rank > 0 {
-                for rank in &mut self.ranks[start..start + run.len] {
+                for index in start..start + run.len {
+                    let rank = &mut self.planes[index % 4][index / 4];
                     *rank = run.rank.max(*rank);
                 }
             }
@@ -248,13 +249,17 @@ impl Registers {
     }
 
     /// The rank in each register.
-    pub fn ranks(&self) -> &[u8; REGISTERS] {
-        &self.ranks
+    pub fn ranks(&self) -> [u8; REGISTERS] {
+        let mut ranks = [0; REGISTERS];
+        for (i, group) in ranks.as_chunks_mut().0.iter_mut().enumerate() {
+            *group = self.planes.each_ref().map(|plane| plane[i]);
+        }
+        ranks
     }
 
     /// Estimates the number of distinct elements. It is below 2^63.
     pub fn estimate(&self) -> u64 {
-        estimate::tally(&self.ranks).estimate()
+        estimate::tally(self.planes.as_flattened()).estimate()
     }
 }
 

@@ -58,6 +58,11 @@ impl Quicklist {
         self.size
     }
 
+    /// The number of blocks.
+    pub fn block_count(&self) -> usize {
+        self.blocks.len()
+    }
+
     /// The block that holds `index` and the index within it. The end belongs to the last block.
     #[inline]
     fn locate(&self, index: usize) -> (usize, usize) {

@@ -123,6 +123,21 @@ impl<T: Scored> Blocks<T> {
         self.split_if_full(&path);
     }
 
+    /// Puts items at the end, a block at a time.
+    pub fn extend(&mut self, mut items: impl ExactSizeIterator<Item = T>) {
+        assert!(self.len + items.len() <= u32::MAX as usize, "a skiplist's ranks are 32 bits wide");
+        while items.len() > 0 {
+            let path = self.path_to(self.len);
+            let node = self.node_mut(path[0].node);
+            let added = items.len().min(MAX_ITEMS - node.items.len());
+            node.items.reserve_exact(added);
+            node.items.extend(items.by_ref().take(added));
+            node.copy_first_score();
+            self.count(&path, added as i32);
+            self.split_if_full(&path);
+        }
+    }
+
     /// Removes the item that [`Blocks::find`] finds. Panics if there is none.
     pub fn remove_found(
         &mut self,

@@ -94,6 +94,20 @@ impl Skiplist {
         Skiplist { members: Table::with_capacity(hasher, capacity), order }
     }
 
+    /// The set of these members, in linear time. Panics unless they are distinct and in order.
+    pub fn from_sorted(hasher: Hasher, sorted: &[(&[u8], f64)]) -> Self {
+        assert!(sorted.is_sorted_by(|a, b| (a.1, a.0) < (b.1, b.0)), "the members are in order");
+        let mut set = Self::with_capacity(hasher, sorted.len());
+        set.order.extend(sorted.iter().map(|&(member, score)| {
+            let make = || Record::new(member, &score.to_ne_bytes());
+            let (record, is_new) = set.members.get_or_insert_with(member, make);
+            assert!(is_new && !score.is_nan(), "the members are distinct, and no score is NaN");
+            // SAFETY: as in `update`.
+            unsafe { Alias::of(record) }
+        }));
+        set
+    }
+
     /// The number of members.
     #[inline]
     pub fn len(&self) -> usize {
@@ -230,11 +244,9 @@ fn prefetched(run: &[Alias]) -> impl DoubleEndedIterator<Item = (&[u8], f64)> {
 
 impl Clone for Skiplist {
     fn clone(&self) -> Self {
-        let mut copy = Skiplist::with_capacity(self.members.hasher(), self.len());
-        for (member, score) in self.range(0..self.len()) {
-            copy.insert(member, score);
-        }
-        copy
+        let mut sorted = Vec::with_capacity(self.len());
+        self.range(0..self.len()).for_each(|scored| sorted.push(scored));
+        Skiplist::from_sorted(self.members.hasher(), &sorted)
     }
 }
 

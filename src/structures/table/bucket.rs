@@ -17,6 +17,21 @@ pub struct Bucket<T> {
     pub entries: [Option<T>; SLOTS],
 }
 
+/// Some of a bucket's slots: the top bit of a byte for each.
+#[derive(Clone, Default)]
+pub struct Slots(u64);
+
+impl Iterator for Slots {
+    type Item = usize;
+
+    #[inline]
+    fn next(&mut self) -> Option<usize> {
+        let slot = (self.0 != 0).then(|| self.0.trailing_zeros() as usize / 8)?;
+        self.0 &= self.0 - 1;
+        Some(slot)
+    }
+}
+
 /// The low byte, since the high bits choose the bucket.
 #[inline]
 fn tag(hash: u64) -> u8 {
@@ -30,16 +45,17 @@ impl<T> Bucket<T> {
 
     /// Compares all tags at once, in one machine word.
     #[inline]
-    fn slots_tagged(&self, tag: u8) -> impl Iterator<Item = usize> + use<T> {
+    fn slots_tagged(&self, tag: u8) -> Slots {
         let mut word = [self.passed; 8];
         word[..SLOTS].copy_from_slice(&self.tags);
         let difference = u64::from_le_bytes(word) ^ u64::from_le_bytes([tag; 8]);
-        let mut equal = !(((difference & LOW_BITS) + LOW_BITS) | difference) & SLOT_BITS;
-        iter::from_fn(move || {
-            let slot = (equal != 0).then(|| equal.trailing_zeros() as usize / 8)?;
-            equal &= equal - 1;
-            Some(slot)
-        })
+        Slots(!(((difference & LOW_BITS) + LOW_BITS) | difference) & SLOT_BITS)
+    }
+
+    /// Found from the tags, since a branch on each slot would often be mispredicted.
+    #[inline]
+    pub fn taken_slots(&self) -> Slots {
+        Slots(self.slots_tagged(FREE).0 ^ SLOT_BITS)
     }
 
     /// The entries that may have this hash, with their slots.
@@ -67,7 +83,7 @@ impl<T> Bucket<T> {
 
     #[inline]
     pub fn iter(&self) -> impl Iterator<Item = &T> + Clone {
-        self.entries.iter().flatten()
+        self.taken_slots().filter_map(|slot| self.entries[slot].as_ref())
     }
 
     pub fn tags_mark_the_free_slots(&self) -> bool {

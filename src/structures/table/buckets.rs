@@ -1,53 +1,48 @@
-//! A segment's array of buckets, allocated in chunks of one size.
+//! A segment's buckets, allocated in chunks of one size.
 //!
-//! All segments outgrow a size at about the same time, in random order. Were each one allocation, the
-//! allocator's pages of the old size would stay pinned until the last had moved: half as much memory
-//! again. A freed chunk is reused at once.
+//! All segments of a growing table pass each size at about the same time. Were each one allocation,
+//! what they left behind in one size class would be of no use for the next, and the table would take
+//! twice its memory.
 
+use std::array;
 use std::ops::{Index, IndexMut};
 
 use super::bucket::Bucket;
 
-/// A power of two, which allocators align without padding.
-const CHUNK: usize = 16;
+/// A chunk has 16 buckets, or more if a segment would otherwise need too many chunks.
+const CHUNK_BITS: u32 = 4;
+const CHUNKS: usize = 6;
 
 #[derive(Clone)]
 pub struct Buckets<T> {
-    /// One chunk of any size up to `CHUNK`, or several full ones.
-    chunks: Box<[Box<[Bucket<T>]>]>,
-    len: usize,
+    chunks: [Box<[Bucket<T>]>; CHUNKS],
+    len: u32,
+    chunk_bits: u32,
 }
 
 impl<T> Buckets<T> {
-    pub fn at_least(wanted: usize) -> Self {
-        let len = if wanted <= CHUNK { wanted.max(1) } else { wanted.next_multiple_of(CHUNK) };
-        let chunk = |_| (0..len.min(CHUNK)).map(|_| Bucket::new()).collect();
-        Buckets { chunks: (0..len.div_ceil(CHUNK)).map(chunk).collect(), len }
+    pub fn new(len: usize) -> Self {
+        let chunk_bits = len.div_ceil(CHUNKS).next_power_of_two().ilog2().max(CHUNK_BITS);
+        let chunks = array::from_fn(|chunk| {
+            let buckets = chunk << chunk_bits..len.min((chunk + 1) << chunk_bits);
+            buckets.map(|_| Bucket::new()).collect()
+        });
+        Buckets { chunks, len: len as u32, chunk_bits }
     }
 
     #[inline]
     pub fn len(&self) -> usize {
-        self.len
+        self.len as usize
     }
 
-    /// The index that follows, going round at the end.
     #[inline]
-    pub fn after(&self, index: usize) -> usize {
-        if index + 1 == self.len { 0 } else { index + 1 }
-    }
-
-    /// The buckets from this one on, going round for ever.
-    #[inline]
-    pub fn ring(&self, first: usize) -> impl Iterator<Item = &Bucket<T>> + Clone {
-        std::iter::successors(Some(first), |&at| Some(self.after(at))).map(|at| &self[at])
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = &Bucket<T>> + Clone {
+    pub fn iter(&self) -> impl Iterator<Item = &Bucket<T>> {
         self.chunks.iter().flatten()
     }
 
-    pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut Bucket<T>> {
-        self.chunks.iter_mut().flatten()
+    #[inline]
+    fn locate(&self, at: usize) -> (usize, usize) {
+        (at >> self.chunk_bits, at & ((1 << self.chunk_bits) - 1))
     }
 }
 
@@ -55,14 +50,16 @@ impl<T> Index<usize> for Buckets<T> {
     type Output = Bucket<T>;
 
     #[inline]
-    fn index(&self, index: usize) -> &Bucket<T> {
-        &self.chunks[index / CHUNK][index % CHUNK]
+    fn index(&self, at: usize) -> &Bucket<T> {
+        let (chunk, within) = self.locate(at);
+        &self.chunks[chunk][within]
     }
 }
 
 impl<T> IndexMut<usize> for Buckets<T> {
     #[inline]
-    fn index_mut(&mut self, index: usize) -> &mut Bucket<T> {
-        &mut self.chunks[index / CHUNK][index % CHUNK]
+    fn index_mut(&mut self, at: usize) -> &mut Bucket<T> {
+        let (chunk, within) = self.locate(at);
+        &mut self.chunks[chunk][within]
     }
 }

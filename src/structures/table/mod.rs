@@ -38,13 +38,13 @@ mod resize;
 mod segment;
 
 use std::ops::{Index, IndexMut, RangeInclusive};
-use std::{fmt, mem};
+use std::{fmt, iter, mem};
 
 use rand::{Rng, RngExt};
 use rapidhash::v3::{RapidSecrets, rapidhash_v3_nano_inline};
 
 use super::{Invalid, Stage, invariant, prefetch};
-use bucket::{Bucket, SLOTS};
+use bucket::{Bucket, SLOTS, Slots};
 use segment::Segment;
 
 /// An entry of a [`Table`]. Buckets fill one cache line if `Option<Self>` is the size of a pointer.
@@ -158,8 +158,9 @@ impl<T: Keyed, const SEGMENT: usize> Table<T, SEGMENT> {
     /// Starts to load the two buckets that a lookup of this hash reads first.
     #[inline]
     pub fn prefetch_bucket(&self, hash: u64) {
-        let segment = &self.segments[self.segment_of(hash)];
-        segment.buckets.ring(segment.home(hash)).take(2).for_each(|bucket| prefetch(bucket));
+        for bucket in self.segments[self.segment_of(hash)].nearest(hash) {
+            prefetch(bucket);
+        }
     }
 
     /// Starts to load what a lookup of the key reads.
@@ -174,13 +175,12 @@ impl<T: Keyed, const SEGMENT: usize> Table<T, SEGMENT> {
     /// The entry that most likely has this hash, judged from its bucket alone.
     #[inline]
     pub fn guess(&self, hash: u64) -> Option<&T> {
-        let segment = &self.segments[self.segment_of(hash)];
-        let mut nearby = segment.buckets.ring(segment.home(hash)).take(2);
-        nearby.find_map(|bucket| Some(bucket.candidates(hash).next()?.1))
+        let [home, next] = self.segments[self.segment_of(hash)].nearest(hash);
+        Some(home.candidates(hash).next().or_else(|| next.candidates(hash).next())?.1)
     }
 
     /// Looks up a key whose hash is known. Index the table with the slot to reach the entry.
-    #[inline]
+    #[inline(always)]
     pub fn find(&self, hash: u64, key: &[u8]) -> Option<Slot> {
         let segment = self.segment_of(hash);
         Some(Slot::new(hash, segment, self.segments[segment].find(hash, key)?))
@@ -251,12 +251,22 @@ impl<T: Keyed, const SEGMENT: usize> Table<T, SEGMENT> {
 
     /// All entries, in no particular order.
     pub fn iter(&self) -> impl Iterator<Item = &T> + Clone {
-        self.segments.iter().flat_map(|segment| {
-            let ahead = segment.buckets.ring(2 % segment.buckets.len());
-            segment.buckets.iter().zip(ahead).flat_map(|(bucket, ahead)| {
-                ahead.iter().for_each(T::prefetch);
-                bucket.iter()
-            })
+        // One flat loop: nested adapters cost several times as much for each `next`.
+        let (mut segments, mut at) = (self.segments.as_slice(), 0);
+        let (mut entries, mut slots) = (&[][..], Slots::default());
+        iter::from_fn(move || {
+            loop {
+                if let Some(slot) = slots.next() {
+                    return Option::as_ref(&entries[slot]);
+                }
+                let buckets = &segments.first()?.buckets;
+                if at + 2 < buckets.len() {
+                    buckets[at + 2].iter().for_each(T::prefetch);
+                }
+                (entries, slots) = (&buckets[at].entries, buckets[at].taken_slots());
+                (segments, at) =
+                    if at + 1 < buckets.len() { (segments, at + 1) } else { (&segments[1..], 0) };
+            }
         })
     }
 

@@ -1,5 +1,6 @@
 //! The entries whose hashes share a prefix: a small open-addressed table, rebuilt in one go.
 
+use std::iter;
 use std::ops::RangeInclusive;
 
 use super::bucket::{Bucket, SLOTS};
@@ -22,9 +23,12 @@ pub struct Segment<T> {
 }
 
 impl<T: Keyed> Segment<T> {
-    /// An empty segment that `room` entries fill to three quarters at most.
+    /// An empty segment that `room` entries fill to about three quarters.
     pub fn new(start: u64, depth: u32, room: usize) -> Self {
-        Segment { buckets: Buckets::at_least((room * 5).div_ceil(26)), start, len: 0, depth }
+        let wanted = (room * 2).div_ceil(2 * MAX_LOAD - 1).max(1);
+        // Allocators have four size classes for each power of two; use all of the class.
+        let count = wanted.next_multiple_of(1 << wanted.ilog2().saturating_sub(2));
+        Segment { buckets: Buckets::new(count), start, len: 0, depth }
     }
 
     #[inline]
@@ -58,6 +62,18 @@ impl<T: Keyed> Segment<T> {
         self.start | scaled as u64 >> self.depth
     }
 
+    /// The two buckets that a lookup of this hash reads first.
+    #[inline]
+    pub fn nearest(&self, hash: u64) -> [&Bucket<T>; 2] {
+        let home = self.home(hash);
+        [&self.buckets[home], &self.buckets[self.after(home)]]
+    }
+
+    #[inline]
+    fn after(&self, bucket: usize) -> usize {
+        if bucket + 1 == self.buckets.len() { 0 } else { bucket + 1 }
+    }
+
     /// The bucket and slot of the key.
     #[inline]
     pub fn find(&self, hash: u64, key: &[u8]) -> Option<(usize, usize)> {
@@ -70,7 +86,7 @@ impl<T: Keyed> Segment<T> {
             if bucket.passed == 0 {
                 break;
             }
-            at = self.buckets.after(at);
+            at = self.after(at);
         }
         None
     }
@@ -79,9 +95,10 @@ impl<T: Keyed> Segment<T> {
     pub fn reach(&self, homes: RangeInclusive<usize>) -> impl Iterator<Item = &Bucket<T>> + Clone {
         let (mut count, mut last) = (homes.end() - homes.start() + 1, *homes.end());
         while count < self.buckets.len() && self.buckets[last].passed > 0 {
-            (count, last) = (count + 1, self.buckets.after(last));
+            (count, last) = (count + 1, self.after(last));
         }
-        self.buckets.ring(*homes.start()).take(count)
+        let onward = iter::successors(Some(*homes.start()), |&at| Some(self.after(at)));
+        onward.take(count).map(|at| &self.buckets[at])
     }
 
     /// Adds an entry to a segment that has a free slot.
@@ -96,7 +113,7 @@ impl<T: Keyed> Segment<T> {
                 return (at, slot);
             }
             bucket.passed = bucket.passed.saturating_add(1);
-            at = self.buckets.after(at);
+            at = self.after(at);
         }
     }
 
@@ -107,7 +124,7 @@ impl<T: Keyed> Segment<T> {
         while at != bucket {
             let passed = &mut self.buckets[at].passed;
             *passed -= u8::from(*passed < u8::MAX);
-            at = self.buckets.after(at);
+            at = self.after(at);
         }
         self.len -= 1;
         entry
@@ -116,9 +133,12 @@ impl<T: Keyed> Segment<T> {
     /// Moves all entries out, with their hashes. The segment must then be replaced.
     pub fn drain_into(&mut self, hasher: &Hasher, entries: &mut Vec<(u64, T)>) {
         self.buckets.iter().flat_map(Bucket::iter).for_each(T::prefetch);
-        let drained = self.buckets.iter_mut().flat_map(|bucket| &mut bucket.entries);
         entries.reserve(self.len as usize);
-        drained.filter_map(Option::take).for_each(|it| entries.push((hasher.hash(it.key()), it)));
+        for at in 0..self.buckets.len() {
+            let bucket = &mut self.buckets[at];
+            let taken = bucket.taken_slots().filter_map(|slot| bucket.take(slot));
+            taken.for_each(|entry| entries.push((hasher.hash(entry.key()), entry)));
+        }
     }
 
     pub fn from_entries(start: u64, depth: u32, entries: Vec<(u64, T)>) -> Self {
@@ -146,7 +166,7 @@ impl<T: Keyed> Segment<T> {
                 let mut crossed = self.home(hash);
                 while crossed != at {
                     passed[crossed] += 1;
-                    crossed = self.buckets.after(crossed);
+                    crossed = self.after(crossed);
                 }
                 len += 1;
             }

@@ -38,7 +38,7 @@ pub fn run(ops: &[Op]) {
                 let element = number.to_le_bytes().repeat(usize::from(number % 16));
                 let mut alone = Hll::new();
                 assert_eq!(alone.add(&element, limit), Ok(true));
-                let changed = raise_all(model, Registers::of(&alone).unwrap().ranks());
+                let changed = raise_all(model, &Registers::of(&alone).unwrap().ranks());
                 assert_eq!(sketch.add(&element, limit), Ok(changed));
             }
             Op::Count => {
@@ -58,7 +58,7 @@ pub fn run(ops: &[Op]) {
             Op::SetSparseLimit(bytes) => limit = usize::from(bytes % 4096),
         }
         sketch.validate().unwrap();
-        assert!(Registers::of(sketch).unwrap().ranks() == &model[..]);
+        assert!(Registers::of(sketch).unwrap().ranks() == model[..]);
         assert!(sketch.is_dense() || (!was_dense && sketch.as_bytes().len() <= limit.max(old_len)));
     }
 }

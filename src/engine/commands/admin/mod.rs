@@ -42,9 +42,14 @@ fn flushall(ctx: &mut Context, argv: Argv) -> Result {
 
 fn flush(ctx: &mut Context, argv: Argv, databases: impl IntoIterator<Item = usize>) -> Result {
     let mut args = Args(&argv[1..]);
-    let _ = args.accept("SYNC") || args.accept("ASYNC");
+    let later = !args.accept("SYNC") && args.accept("ASYNC");
     args.end()?;
-    databases.into_iter().for_each(|db| ctx.db.within(db, Keyspace::flush));
+    for db in databases {
+        let items = ctx.db.within(db, Keyspace::flush);
+        if later && !items.is_empty() {
+            ctx.status.dispose_of(items);
+        }
+    }
     ctx.reply.ok();
     Ok(())
 }

@@ -6,6 +6,9 @@ use crate::engine::{Argv, Context, Error, Keyspace, Result};
 
 const SAME_OBJECT: Error = Error::new("ERR source and destination objects are the same");
 
+/// Freeing so many allocations costs about as much as waking another thread to do it.
+const FREED_AT_ONCE: usize = 512;
+
 pub fn exists(ctx: &mut Context, argv: Argv) -> Result {
     ctx.reply.integer(argv[1..].iter().filter(|key| ctx.db.item(key).is_some()).count());
     Ok(())
@@ -18,6 +21,18 @@ pub fn type_name(ctx: &mut Context, argv: Argv) -> Result {
 
 pub fn del(ctx: &mut Context, argv: Argv) -> Result {
     ctx.reply.integer(argv[1..].iter().filter_map(|key| ctx.db.remove(key)).count());
+    Ok(())
+}
+
+pub fn unlink(ctx: &mut Context, argv: Argv) -> Result {
+    let mut removed = 0;
+    for item in argv[1..].iter().filter_map(|key| ctx.db.remove(key)) {
+        removed += 1;
+        if item.value().is_some_and(|value| value.allocations() > FREED_AT_ONCE) {
+            ctx.status.dispose_of(item);
+        }
+    }
+    ctx.reply.integer(removed);
     Ok(())
 }
 

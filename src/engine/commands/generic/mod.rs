@@ -34,5 +34,5 @@ pub const COMMANDS: &[Command] = &[
     Command::read("touch", -2, keys::exists).keys(1, -1, 1),
     Command::read("ttl", 2, |ctx, argv| time_left(ctx, argv, Seconds)),
     Command::read("type", 2, keys::type_name),
-    Command::write("unlink", -2, keys::del).keys(1, -1, 1),
+    Command::write("unlink", -2, keys::unlink).keys(1, -1, 1),
 ];

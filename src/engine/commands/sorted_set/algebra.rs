@@ -1,5 +1,7 @@
 //! Unions, intersections and differences of sorted sets and plain sets.
 
+use either::Either;
+
 use super::{listing, store_result};
 use crate::engine::args::{self, Args};
 use crate::engine::value::Item;
@@ -86,10 +88,12 @@ impl<'a> Input<'a> {
     }
 
     fn members(&self) -> impl Iterator<Item = Member<'a>> + use<'a> {
-        let sorted = self.sorted.into_iter().flat_map(SortedSet::iter);
+        let scored = |(name, score)| Member { name: Entry::Bytes(name).text(), score };
         let plain = self.plain.into_iter().flat_map(Set::iter);
-        let sorted = sorted.map(|(name, score)| Member { name: Entry::Bytes(name).text(), score });
-        sorted.chain(plain.map(|name| Member { name: name.text(), score: 1.0 }))
+        match self.sorted {
+            Some(set) => Either::Left(set.iter().map(scored)),
+            None => Either::Right(plain.map(|name| Member { name: name.text(), score: 1.0 })),
+        }
     }
 }
 

@@ -2,6 +2,7 @@
 
 pub mod algebra;
 
+use either::Either::{Left, Right};
 use rand::{Rng, RngExt};
 
 use super::Type;
@@ -77,14 +78,11 @@ impl Set {
 
     /// The members, in no particular order. A table gives its integers as bytes.
     pub fn iter(&self) -> impl Iterator<Item = Entry<'_>> + Clone {
-        let (ints, pack, table) = match self {
-            Set::Ints(ints) => (Some(ints.iter()), None, None),
-            Set::Packed(pack) => (None, Some(pack.iter()), None),
-            Set::Table(table) => (None, None, Some(table.iter())),
-        };
-        let ints = ints.into_iter().flatten().map(Entry::Int);
-        let table = table.into_iter().flatten().map(|record| Entry::Bytes(record.key()));
-        ints.chain(pack.into_iter().flatten()).chain(table)
+        match self {
+            Set::Ints(ints) => Left(Left(ints.iter().map(Entry::Int))),
+            Set::Packed(pack) => Left(Right(pack.iter())),
+            Set::Table(table) => Right(table.iter().map(|record| Entry::Bytes(record.key()))),
+        }
     }
 
     #[inline]
@@ -246,6 +244,10 @@ impl Type for Set {
     #[inline]
     fn is_spent(&self) -> bool {
         self.is_empty()
+    }
+
+    fn allocations(&self) -> usize {
+        if let Set::Table(table) = self { table.len() } else { 1 }
     }
 
     fn dump(&self, key: &[u8], dump: &mut Dump) {

@@ -114,6 +114,10 @@ impl Type for Box<Stream> {
         false
     }
 
+    fn allocations(&self) -> usize {
+        self.entries.block_count() + self.groups.len()
+    }
+
     fn dump(&self, key: &[u8], dump: &mut Dump) {
         dump::stream(self, key, dump);
     }
