@@ -4,6 +4,7 @@ use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{Ipv4Addr, TcpStream};
 
 use anyhow::{Result, bail};
+use respcheck::internals::client::write_request;
 
 /// Encoded requests that go out together.
 #[derive(Default)]
@@ -17,9 +18,7 @@ impl<S: AsRef<str>> FromIterator<S> for Batch {
     fn from_iter<I: IntoIterator<Item = S>>(lines: I) -> Self {
         let mut batch = Batch::default();
         for line in lines {
-            let words = line.as_ref().split_ascii_whitespace();
-            _ = write!(batch.bytes, "*{}\r\n", words.clone().count());
-            words.for_each(|word| _ = write!(batch.bytes, "${}\r\n{word}\r\n", word.len()));
+            write_request(&mut batch.bytes, &line.as_ref().split(' ').collect::<Vec<_>>());
             batch.len += 1;
         }
         batch

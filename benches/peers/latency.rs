@@ -49,11 +49,16 @@ fn grow(server: &mut Server) -> Result<Vec<Duration>> {
 }
 
 fn expire(server: &mut Server) -> Result<Vec<Duration>> {
-    // Leaves time to load the keys.
-    let deadline = SystemTime::now() + Duration::from_secs(8);
+    let mut load = |options: &str| {
+        let request = |i| (data::STRINGS.request)(i) + options;
+        data::load(slice::from_mut(server), MILLION, request)
+    };
+    // A first pass tells how far ahead the deadline must lie for the second to end before it.
+    let start = Instant::now();
+    load("")?;
+    let deadline = SystemTime::now() + start.elapsed() * 3;
     let millis = deadline.duration_since(SystemTime::UNIX_EPOCH)?.as_millis();
-    let request = |i| format!("{} PXAT {millis}", (data::STRINGS.request)(i));
-    data::load(slice::from_mut(server), MILLION, request)?;
+    load(&format!(" PXAT {millis}"))?;
     thread::sleep(deadline.duration_since(SystemTime::now()).context("loading took too long")?);
 
     let (get, mut times) = (Batch::from_iter(["GET other"]), Vec::new());

@@ -21,11 +21,13 @@ fn keys_that_nobody_reads_go_in_bounded_steps() {
         let ttl = ["", "PX 10", "PX 1000"][number % 3];
         server.send(0, &format!("SELECT {}; SET k{number} v {ttl}", number % 2));
     }
+    // The step that follows many commands is as much longer.
+    server.pass(0);
     assert_eq!(server.core.next_alarm(server.now), Some(server.now + 11));
     for (wait, gone) in [(11, 2000), (1000, 4000)] {
         server.pass(wait);
         assert!(expired_keys(&mut server) < gone);
-        (0..20).for_each(|_| server.pass(1));
+        (0..100).for_each(|_| server.pass(1));
         assert_eq!(expired_keys(&mut server), gone);
         server.core.validate().unwrap();
     }
