@@ -138,16 +138,16 @@ impl Model {
     /// Judges the reply that ends a wait: of the command if it was woken, else of a timeout.
     pub fn judge_waiter(&mut self, client: Client, now: Now, reply: &Reply) -> Verdict {
         let woken = self.woken.take_if(|(woken, _)| *woken == client);
+        let is_due = self.timeout_of(client).is_some_and(|end| now.latest >= end.earliest);
         let outcome = match (self.state.waiters.remove(client), woken) {
+            // When one step of the clock both ends the wait and expires its key, either may count.
+            (Some(_), woken) if is_due && (woken.is_none() || reply.is_null()) => {
+                Ok(Expect::NullArray)
+            }
             (Some(wait), Some((_, key))) => {
                 let (argv, occasion) = (&wait.argv, Occasion::Woken(&key));
                 Request { rules: &self.rules, client, argv, now, reply: Some(reply), occasion }
                     .execute(&mut self.state)
-            }
-            (Some(wait), None)
-                if wait.deadline.is_some_and(|deadline| now.latest >= deadline.earliest) =>
-            {
-                Ok(Expect::NullArray)
             }
             _ => Ok(Expect::Wrong { kind: "reply for silence", expected: "no reply yet".into() }),
         };
