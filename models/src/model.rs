@@ -135,6 +135,13 @@ impl Model {
         self.state.waiters.overwritten.then_some(Quirk::StoreWakesNobody)
     }
 
+    /// Whether the model cannot tell if the waiter that [`Model::next_woken`] named has anything to take.
+    pub fn doubts_wake_up(&self, now: Now) -> bool {
+        self.woken.as_ref().is_some_and(|(client, _)| {
+            self.clone().judge_waiter(*client, now, &Reply::NullArray) == Verdict::Unsure
+        })
+    }
+
     /// Judges the reply that ends a wait: of the command if it was woken, else of a timeout.
     pub fn judge_waiter(&mut self, client: Client, now: Now, reply: &Reply) -> Verdict {
         let woken = self.woken.take_if(|(woken, _)| *woken == client);

@@ -2,11 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use respcheck::{Campaign, Embedded, Error, Family, Shard, Summary};
+use respcheck::internals::check::replay::replay;
+use respcheck::internals::check::rig::TargetRig;
+use respcheck::{Baseline, Campaign, Embedded, Error, Family, Shard, Summary};
 use respcheck_models::Reply;
 
-use crate::campaign;
 use crate::faulty::{Call, Faulty};
+use crate::{campaign, script};
 
 fn culprits(summary: &Summary) -> Vec<&str> {
     summary.findings.iter().map(|finding| &*finding.cause.command).collect()
@@ -99,4 +101,16 @@ fn shallow_bugs_do_not_hide_others_and_each_is_reported_once() {
     let summary = campaign(&[Family::Hash], 300).run(Faulty::new(fault)).unwrap();
     assert_eq!(culprits(&summary), ["hdel", "hlen", "hstrlen"], "{summary}");
     assert!(summary.skipped > 0);
+}
+
+#[test]
+fn a_wake_up_that_the_models_cannot_foresee_is_no_finding() {
+    let text = "XGROUP CREATE k g 0 MKSTREAM\n#! client 1\nXREADGROUP GROUP g c BLOCK 0 STREAMS k >\n#! client 0\nXADD k MAXLEN ~ 0 1 f v";
+    let result = replay(
+        &mut TargetRig::of_engine(),
+        &script(text),
+        &Baseline::default(),
+        &Default::default(),
+    );
+    assert!(matches!(result, Err(Error::Unplayable(_))));
 }

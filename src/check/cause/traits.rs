@@ -128,6 +128,9 @@ pub fn state_traits(model: &Model, client: Client, command: &Command, argv: &[By
         let [kind, details @ ..] = &classes[..] else { continue };
         match (*kind, command.value_type()) {
             ("missing", _) => continue,
+            ("string", _) if command.family == Family::HyperLogLog && !details.contains(&"hll") => {
+                traits.extend([WRONG_TYPE_KEY.into()])
+            }
             (kind, Some(wanted)) if kind != wanted => traits.extend([WRONG_TYPE_KEY.into()]),
             ("string", _) | (_, Some(_)) => traits.extend([EXISTING_KEY.into()]),
             (kind, None) => traits.extend([EXISTING_KEY.into(), format!("key: {kind}")]),

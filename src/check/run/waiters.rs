@@ -121,6 +121,9 @@ impl Runner<'_> {
             return Ok(());
         }
         while let Some(client) = self.model.next_woken(self.since_last_sent()) {
+            if self.model.doubts_wake_up(self.since_last_sent()) {
+                return Err(Stop::Unsure);
+            }
             match self.session.poll(client, self.session.patience)? {
                 Some(reply) => self.judge_waiter(client, &reply)?,
                 None => return self.stays_blocked(client, "lost wake-up"),

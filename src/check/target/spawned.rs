@@ -47,6 +47,7 @@ impl Launch {
     ) -> Result<Self, Error> {
         let (is_default, url) = (url.is_none(), url.unwrap_or("redis://127.0.0.1:{port}"));
         let mut words = shell_words::split(command).map_err(|why| Error::Spawn(why.to_string()))?;
+        let typed = words.clone();
         // Otherwise the address could be that of a server which the command did not start.
         if !["{port}", "{dir}"].iter().any(|mark| url.contains(mark) && command.contains(mark)) {
             let why = "the command must tell it where to listen, with {port} (or {dir} for a Unix socket), and a URL must use the same";
@@ -66,9 +67,9 @@ impl Launch {
         };
         let sample = locate(&|text| fill(text, 65535, Path::new("/{dir}")))?;
         let url = sample.to_string().replace(":65535", ":{port}").replace("/{dir}", "{dir}");
-        let arguments = ["--spawn".into(), sample.redact(command)]
-            .into_iter()
-            .chain((!is_default).then_some(url));
+        let redacted: Vec<_> = typed.iter().map(|word| sample.redact(word)).collect();
+        let command = if redacted == typed { command.into() } else { shell_words::join(redacted) };
+        let arguments = ["--spawn".into(), command].into_iter().chain((!is_default).then_some(url));
         Ok(Launch { words, arguments: arguments.collect(), locate: Arc::new(locate) })
     }
 
