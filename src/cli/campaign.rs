@@ -13,10 +13,9 @@ use respcheck_models::Family;
 use super::stop_on_signals;
 use crate::check::Error;
 use crate::check::baseline::Baseline;
-use crate::check::campaign::{Campaign, Jobs, Limit, Progress, Shard};
+use crate::check::campaign::{Campaign, Jobs, Limit, MakeRig, Progress, Shard};
 use crate::check::rig::Rig;
 use crate::check::summary::Summary;
-use crate::check::survey::Survey;
 
 #[derive(Args)]
 #[command(next_help_heading = "Campaign")]
@@ -93,7 +92,7 @@ pub fn run_with_progress(
     campaign: &Campaign,
     first: &mut dyn Rig,
     count: NonZeroUsize,
-    another: &(dyn Fn(&Survey) -> Result<Box<dyn Rig>, Error> + Sync),
+    another: &MakeRig,
 ) -> anyhow::Result<(Summary, Option<Error>)> {
     const STEPS: u64 = 500;
     let bar = ProgressBar::new(STEPS)

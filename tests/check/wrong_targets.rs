@@ -97,7 +97,8 @@ fn a_repeated_random_member() {
 
 #[test]
 fn each_way_of_breaking_the_conversation() {
-    let faults: [(&str, fn(&mut Call)); 5] = [
+    type Fault = fn(&mut Call);
+    let faults: [(&str, Fault); 5] = [
         ("crash", |call| call.crashes = call.is("lrem")),
         ("dropped connection", |call| call.hangs_up = call.is("lrem")),
         ("hang", |call| call.raw = call.is("lrem").then(Vec::new)),

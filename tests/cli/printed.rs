@@ -10,7 +10,7 @@ use crate::wrong_server::WrongServer;
 fn help() {
     let desk = Desk::new();
     assert_cmd_snapshot!("help", desk.command("--help"));
-    for verb in ["check", "replay", "report", "serve"] {
+    for verb in ["check", "replay", "report", "serve", "sim"] {
         assert_cmd_snapshot!(format!("help-{verb}"), desk.command(&format!("{verb} --help")));
     }
 }

@@ -91,11 +91,13 @@ pub struct Progress {
     pub new_findings: usize,
 }
 
+/// Makes the rig of each job after the first, on that job's thread.
+pub type MakeRig<'a> = dyn Fn(&Survey) -> Result<Box<dyn Rig>, Error> + Sync + 'a;
+
 /// The rigs that a campaign runs on.
 pub struct Jobs<'a> {
     pub count: NonZeroUsize,
-    /// Makes the rig of each job after the first, on that job's thread.
-    pub another: &'a (dyn Fn(&Survey) -> Result<Box<dyn Rig>, Error> + Sync),
+    pub another: &'a MakeRig<'a>,
     pub progress: &'a (dyn Fn(Progress) + Sync),
 }
 
