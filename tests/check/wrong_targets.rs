@@ -81,6 +81,22 @@ fn a_skipped_scan_element() {
 }
 
 #[test]
+fn a_bias_of_one_percent_shows_over_many_sets() {
+    let biased = Faulty::new(|call| {
+        if call.is("pfcount")
+            && let Reply::Integer(count) = call.reply()
+        {
+            *count += *count / 100;
+        }
+    });
+    // Only Redis and Valkey are held to an exact count.
+    let dialect = Some("other".parse().unwrap());
+    let summary = Campaign { dialect, ..campaign(&[Family::HyperLogLog], 45) }.run(biased).unwrap();
+    let is_bias = |finding: &Finding| finding.cause.symptom == "biased estimates";
+    assert!(summary.findings.iter().any(is_bias), "{summary}");
+}
+
+#[test]
 fn a_repeated_random_member() {
     let finding = catch(Family::Set, |call| {
         if call.is("srandmember")

@@ -6,6 +6,7 @@ mod glob;
 mod hll;
 mod ranks;
 mod resp;
+mod script;
 mod set_algebra;
 
 use quickcheck::{Gen, QuickCheck, Testable};

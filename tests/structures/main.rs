@@ -12,19 +12,25 @@ mod stream;
 mod table;
 
 use std::fmt::Debug;
+use std::panic::Location;
 
 use arbitrary::{Arbitrary, Unstructured};
 use proptest::prelude::{Strategy, any, prop};
-use proptest::test_runner::{Config, RngSeed, TestRunner};
+use proptest::test_runner::{Config, FileFailurePersistence, RngSeed, TestRunner};
 
-/// Runs the test on so many inputs from a fixed seed, and panics with the smallest that fails.
+/// Runs the test on so many inputs, and panics with the smallest that fails. The seed is fixed unless
+/// PROPTEST_RNG_SEED gives another. A failure is kept beside the caller's file, and tried first from then on.
+#[track_caller]
 fn check<S: Strategy>(cases: u32, inputs: S, test: impl Fn(S::Value)) {
-    let config = Config {
+    let mut config = Config {
         cases,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
+        source_file: Some(Location::caller().file()),
+        failure_persistence: Some(Box::new(FileFailurePersistence::WithSource("regressions"))),
         ..Config::default()
     };
+    if config.rng_seed == RngSeed::Random {
+        config.rng_seed = RngSeed::Fixed(1);
+    }
     let outcome = TestRunner::new(config).run(&inputs, |input| {
         test(input);
         Ok(())
