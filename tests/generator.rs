@@ -1,0 +1,35 @@
+//! What plans must hold, whatever a target makes of them.
+
+use std::collections::BTreeMap;
+
+use respcheck::internals::check::generate::{is_costly, plan};
+use respcheck::internals::check::plan::Step;
+use respcheck::internals::check::profile::Profile;
+
+/// A core runs about 10,000 plans in 30 seconds, in which each command must be judged 100 times.
+#[test]
+fn every_command_is_drawn_often_and_none_is_costly() {
+    let mut drawn: BTreeMap<_, _> =
+        respcheck_models::commands().map(|command| (command.name, 0)).collect();
+    for number in 0..2000 {
+        for step in plan(0, number, &Profile::embedded()) {
+            assert!(!is_costly(step.argv()), "plan {number}");
+            step.command()
+                .into_iter()
+                .for_each(|command| *drawn.entry(command.name).or_default() += 1);
+        }
+    }
+    drawn.retain(|_, times| *times < 20);
+    assert!(drawn.is_empty(), "{drawn:?}");
+}
+
+#[test]
+fn a_borrowed_server_is_never_flushed() {
+    let families = vec![respcheck::Family::Connection];
+    let profile = Profile { families, owned: false, ..Profile::embedded() };
+    let steps: Vec<Step> = (0..50).flat_map(|number| plan(0, number, &profile)).collect();
+    let names: Vec<_> =
+        steps.iter().filter_map(Step::command).map(|command| command.name).collect();
+    assert!(names.contains(&"dbsize"));
+    assert!(!names.iter().any(|name| name.starts_with("flush")));
+}
