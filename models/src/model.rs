@@ -135,11 +135,26 @@ impl Model {
         self.state.waiters.overwritten.then_some(Quirk::StoreWakesNobody)
     }
 
-    /// Whether the model cannot tell if the waiter that [`Model::next_woken`] named has anything to take.
+    /// Whether the waiter that [`Model::next_woken`] named may as well sleep on: the model cannot tell if
+    /// it has anything to take, or all that it would get is an error about a key that did not wake it.
     pub fn doubts_wake_up(&self, now: Now) -> bool {
-        self.woken.as_ref().is_some_and(|(client, _)| {
-            self.clone().judge_waiter(*client, now, &Reply::NullArray) == Verdict::Unsure
-        })
+        let Some((client, key)) = &self.woken else { return false };
+        let Some(wait) = self.state.waiters.of(*client) else { return false };
+        let occasion = Occasion::Woken(key);
+        let request = Request {
+            rules: &self.rules,
+            client: *client,
+            argv: &wait.argv,
+            now,
+            reply: None,
+            occasion,
+        };
+        let holds =
+            self.state.databases[wait.database].get(key).map(|entry| entry.value.type_name());
+        match request.try_out(&self.state) {
+            Err(Stop::Error(text)) => text.starts_with(b"WRONGTYPE") && holds == wait.value_type,
+            outcome => matches!(outcome, Err(Stop::Unsure)),
+        }
     }
 
     /// Judges the reply that ends a wait: of the command if it was woken, else of a timeout.

@@ -59,10 +59,19 @@ pub enum Quirk {
     StoreWakesNobody,
     /// Once any command has read a number that is out of range, SORT refuses good numbers too.
     SortStaysFailed,
+    // The rest are never suspected, so each of their shapes is a finding until a baseline names them.
+    /// A stream's counters that were given false or huge values count on into negative numbers.
+    CountersGoNegative,
+    /// A group's lag and entries-read are off once entries have been trimmed or deleted.
+    LagAfterRemoval,
+    /// They are off once XCLAIM LASTID has moved the group.
+    LagAfterLastId,
+    /// A BITFIELD that only grows its string, since each write fails, does not trip WATCH.
+    FailedBitfieldTripsNoWatch,
 }
 
 impl Quirk {
-    pub const ALL: [Quirk; 12] = [
+    pub const ALL: [Quirk; 16] = [
         Quirk::SimpleForBulk,
         Quirk::BulkForSimple,
         Quirk::FloatText,
@@ -75,6 +84,10 @@ impl Quirk {
         Quirk::GeoUnchecked,
         Quirk::StoreWakesNobody,
         Quirk::SortStaysFailed,
+        Quirk::CountersGoNegative,
+        Quirk::LagAfterRemoval,
+        Quirk::LagAfterLastId,
+        Quirk::FailedBitfieldTripsNoWatch,
     ];
 
     /// Whether it is about how replies are written, which one command alone may get wrong too.
@@ -95,6 +108,10 @@ impl Quirk {
             Quirk::GeoLargeArea => "geo search of a large area misses members",
             Quirk::GeoUnchecked => "geo search of a missing key takes any arguments",
             Quirk::StoreWakesNobody => "store over another type wakes nobody",
+            Quirk::CountersGoNegative => "stream counters go negative",
+            Quirk::LagAfterRemoval => "lag is wrong after entries are removed",
+            Quirk::LagAfterLastId => "lag is wrong after xclaim lastid",
+            Quirk::FailedBitfieldTripsNoWatch => "failed bitfield trips no watch",
             Quirk::SortStaysFailed => "sort fails after any number out of range",
         }
     }

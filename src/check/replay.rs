@@ -22,9 +22,6 @@ use super::summary::Summary;
 /// The longest that a script may sleep at a time on a real clock, in milliseconds.
 const MAX_SLEEP: i64 = 60_000;
 
-/// A finding, and the quirk that would explain it.
-type Judged = (Finding, Option<Quirk>);
-
 /// Runs a script and reports each wrong reply.
 pub fn replay(
     rig: &mut dyn Rig,
@@ -35,7 +32,6 @@ pub fn replay(
     vet(rig, script)?;
     let started = Instant::now();
     let (run, findings) = judge(rig, script, HANG, stop)?;
-    let findings = findings.into_iter().map(|(finding, _)| finding).collect();
     Ok(Summary {
         seconds: started.elapsed().as_secs_f64(),
         ..summarize(rig, &run, findings, baseline)?
@@ -125,7 +121,7 @@ fn judge(
     script: &Script,
     patience: Duration,
     stop: &AtomicBool,
-) -> Result<(Run, Vec<Judged>), Error> {
+) -> Result<(Run, Vec<Finding>), Error> {
     let mut investigator = investigator(rig, script, stop);
     let (mut findings, mut tries) = (Vec::new(), script.tries);
     loop {
@@ -140,15 +136,14 @@ fn judge(
         let failures = quirk.clone().map_or_else(|| run.failures.clone(), |failure| vec![failure]);
         for failure in failures {
             let sighting = Sighting { run, failure };
-            findings
-                .push((investigator.diagnose(&sighting, script.tries)?.0, sighting.failure.quirk));
+            findings.push(investigator.diagnose(&sighting, script.tries)?.0);
             run = sighting.run;
         }
         if !quirk
             .and_then(|failure| failure.quirk)
             .is_some_and(|quirk| investigator.known.overlooked.insert(quirk))
         {
-            findings.extend(accuracy_finding(&run.tally, script).map(|finding| (finding, None)));
+            findings.extend(accuracy_finding(&run.tally, script));
             return Ok((run, findings));
         }
     }
@@ -178,14 +173,18 @@ pub fn reproduce(
         _ => HANG,
     };
     let (_, findings) = judge(rig, &entry.script, patience, stop)?;
-    let is_same = |(finding, quirk): &Judged| match entry.cause.quirk() {
-        Some(listed) => *quirk == Some(listed),
-        None => {
-            let (seen, listed) = (&finding.cause, &entry.cause);
-            seen.command == listed.command
-                && (seen.symptom == listed.symptom
-                    || (seen.ends_the_server() && listed.ends_the_server()))
-        }
-    };
-    Ok(findings.into_iter().find(is_same).map(|(finding, _)| finding))
+    if let Some(quirk) = entry.cause.quirk() {
+        let mut excused = entry.script.clone();
+        excused.overlooked.insert(quirk);
+        let (_, others) = judge(rig, &excused, patience, stop)?;
+        return Ok(findings
+            .into_iter()
+            .find(|finding| others.iter().all(|other| other.cause != finding.cause)));
+    }
+    let listed = &entry.cause;
+    Ok(findings.into_iter().find(|Finding { cause: seen, .. }| {
+        seen.command == listed.command
+            && (seen.symptom == listed.symptom
+                || (seen.ends_the_server() && listed.ends_the_server()))
+    }))
 }

@@ -237,7 +237,7 @@ fn bitfield(call: &mut Call, args: &mut Args) -> Outcome {
         return fail("ERR BITFIELD_RO only supports the GET subcommand");
     }
 
-    let mut changed = bytes(call, key)?.len() < length;
+    let (grows, mut changed) = (bytes(call, key)?.len() < length, false);
     let bytes = padded(call, key, length)?;
     let mut replies = Vec::new();
     for access in &accesses {
@@ -245,6 +245,10 @@ fn bitfield(call: &mut Call, args: &mut Args) -> Outcome {
         replies.push(access.run(bytes));
         changed |= access.read(bytes) != old;
     }
-    touch_if(call, key, changed);
+    if grows && !changed && call.overlooks(crate::Quirk::FailedBitfieldTripsNoWatch) {
+        call.maybe_touch(key);
+    } else {
+        touch_if(call, key, grows || changed);
+    }
     Ok(Expect::array(replies))
 }

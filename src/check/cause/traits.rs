@@ -100,7 +100,7 @@ pub fn argument_traits(command: &Command, argv: &[Bytes]) -> Traits {
             Some(keyword) => {
                 add(true, keyword);
                 add(!keywords.insert(keyword), "repeated option");
-                add(keyword.as_bytes() != argument, "lower-case option");
+                add(keyword.as_bytes() != argument && !keys.contains(&at), "lower-case option");
             }
             None if plain_time(command, argv, at)
                 .is_some_and(|plain| plain.as_bytes() == argument) => {}

@@ -109,12 +109,13 @@ pub fn xclaim(call: &mut Call, args: &mut Args) -> Outcome {
     if claim.delivered != call.now && has_waiter(call, claim.key, "CLAIM") {
         return Err(Stop::Unsure);
     }
+    let excused = call.overlooks(crate::Quirk::LagAfterLastId);
     let group = edit_group(call, claim.key, claim.names[0])?;
     if last_id > group.last_delivered {
         group.last_delivered = last_id;
         group.entries_read = match group.entries_read {
-            Counter::Unset | Counter::Known | Counter::Unknown => Counter::Unknown,
-            Counter::Planted(..) | Counter::Unreliable => Counter::Unreliable,
+            Counter::Unset | Counter::Known | Counter::Unknown if !excused => Counter::Unknown,
+            _ => Counter::Unreliable,
         };
     }
     for id in ids {

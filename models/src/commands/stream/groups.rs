@@ -151,7 +151,12 @@ pub fn xpending(call: &mut Call, args: &mut Args) -> Outcome {
                 Owner::Consumer(name) => (name.into(), elapsed(pending.delivered, call.now).into()),
                 Owner::Released(_) => ("".into(), Expect::Integer(-1)),
             };
-            rows.push(Expect::array([id.into(), owner, idle, pending.deliveries.into()]));
+            rows.push(Expect::array([
+                id.into(),
+                owner,
+                idle,
+                super::deliveries(call, pending.deliveries),
+            ]));
         }
     }
     Ok(Expect::array(rows))

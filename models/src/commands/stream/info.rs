@@ -4,10 +4,10 @@
 
 use std::collections::BTreeMap;
 
-use super::{elapsed, find, no_group, subcommand_syntax};
-use crate::Reply;
+use super::{deliveries, elapsed, find, no_group, subcommand_syntax};
 use crate::commands::prelude::*;
 use crate::value::stream::{Consumer, Counter, Group, Id, Owner, Stream};
+use crate::{Quirk, Reply};
 
 const NOT_NEGATIVE: Expect = Expect::Between(0, i64::MAX);
 
@@ -125,8 +125,11 @@ impl Info<'_> {
     fn progress(&self, group: &Group) -> Fields {
         let (stream, at) = (self.stream, group.last_delivered);
         let (position, unread) = (stream.position(at), stream.ids_after(at).count());
-        let anything = NOT_NEGATIVE.or(Expect::Null);
+        let least = if self.call.overlooks(Quirk::CountersGoNegative) { i64::MIN } else { 0 };
+        let anything = Expect::Between(least, i64::MAX).or(Expect::Null);
+        let excused = self.call.overlooks(Quirk::LagAfterRemoval) && !stream.removed.is_empty();
         let entries_read = match group.entries_read {
+            _ if excused => anything.clone(),
             Counter::Unset => Expect::Null,
             Counter::Planted(given, capped) => Expect::any_of([capped, given]),
             Counter::Known if !stream.falsified => position.into(),
@@ -136,7 +139,7 @@ impl Info<'_> {
         let at_an_end = at == stream.last_id || stream.first_id().is_some_and(|first| at <= first);
         let lag = match group.entries_read {
             Counter::Planted(..) | Counter::Unreliable => anything,
-            _ if stream.falsified => anything,
+            _ if stream.falsified || excused => anything,
             counter if (at_an_end || counter == Counter::Known) && stream.is_whole_from(at) => {
                 unread.into()
             }
@@ -155,11 +158,20 @@ impl Info<'_> {
         let released = group.pending.values().filter(|it| matches!(it.owner, Owner::Released(_)));
         let pending = group.pending.iter().take(shown).map(|(&id, it)| {
             let owner = if let Owner::Consumer(name) = &it.owner { name.into() } else { "".into() };
-            Expect::array([id.into(), owner, it.delivered.into(), Expect::from(it.deliveries)])
+            Expect::array([
+                id.into(),
+                owner,
+                it.delivered.into(),
+                deliveries(self.call, it.deliveries),
+            ])
         });
         let consumers = self.consumers(field(reply, "consumers"), group, |name, consumer| {
             let held = group.held_by(name).take(shown).map(|(id, it)| {
-                Expect::array([id.into(), it.delivered.into(), Expect::from(it.deliveries)])
+                Expect::array([
+                    id.into(),
+                    it.delivered.into(),
+                    deliveries(self.call, it.deliveries),
+                ])
             });
             vec![
                 ("name", name.into()),

@@ -48,6 +48,12 @@ pub const COMMANDS: &[Command] = &[
     Command::write("xtrim", -4, add::xtrim),
 ];
 
+/// A delivery count, which stops at the largest integer.
+fn deliveries(call: &Call, count: i64) -> Expect {
+    let may_have_wrapped = count == i64::MAX && call.overlooks(crate::Quirk::CountersGoNegative);
+    if may_have_wrapped { Expect::Between(i64::MIN, i64::MAX) } else { count.into() }
+}
+
 /// The stream at a key, provided that it is known what it holds.
 fn find<'c>(call: &'c Call, key: &[u8]) -> Result<Option<&'c Stream>> {
     match call.get::<Stream>(key)? {
