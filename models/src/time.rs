@@ -110,6 +110,12 @@ impl Call<'_> {
         }
         // In doubles 0.007 s comes to a hair over 7 ms, which must not count as 8.
         let ms = ms * (1.0 - 2.0 * f64::EPSILON);
+        // A number too small for a double is still more than none.
+        let ms = if LongDouble::parse(text) > Some(LongDouble::ZERO) {
+            ms.max(f64::MIN_POSITIVE)
+        } else {
+            ms
+        };
         self.timeout(if self.since(7, 0) { ms.ceil() } else { (ms + 1e-9).trunc() } as i64)
     }
 

@@ -234,7 +234,8 @@ pub fn timeout_seconds(text: &[u8], now: i64) -> Result<Option<i64>> {
     if millis >= i64::MAX as f64 {
         return Err(TIMEOUT_OUT_OF_RANGE);
     }
-    timeout(millis.ceil() as i64, now)
+    let is_tiny = millis == 0.0 && LongDouble::parse(text) > Some(LongDouble::ZERO);
+    timeout(millis.ceil() as i64 + i64::from(is_tiny), now)
 }
 
 /// When a wait of so many whole milliseconds ends; `None` for never.
