@@ -58,7 +58,10 @@ fn client(call: &mut Call, args: &mut Args) -> Outcome {
                 return Err(quoting("ERR Unrecognized option '{}'", &[attribute]));
             }
             let error = "ERR {} cannot contain spaces, newlines or special characters.";
-            client_name(value).map(|_| OK).map_err(|_| quoting(error, &[attribute]))
+            match client_name(value) {
+                Err(Stop::Error(_)) => Err(quoting(error, &[attribute])),
+                name => name.map(|_| OK),
+            }
         }
         "ID" => Ok(Expect::Between(0, i64::MAX)),
         _ => Ok(Expect::Anything),

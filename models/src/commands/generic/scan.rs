@@ -22,7 +22,7 @@ pub fn scan_collection<T: Variant>(call: &mut Call, args: &mut Args) -> Outcome 
         scan => scan?,
     };
     let page = call.scan(cursor, Scan { key: Some(key.clone()), ..scan })?;
-    Ok(if exists { page } else { ("0", Expect::empty()).into() })
+    Ok(if exists || call.state.fields_may_linger { page } else { ("0", Expect::empty()).into() })
 }
 
 fn options(call: &Call, args: &mut Args) -> Result<Scan> {
