@@ -64,8 +64,7 @@ impl<'a> Writer<'a> {
     #[inline]
     pub fn bulk_of<const N: usize>(&mut self, parts: [&[u8]; N]) {
         let len: usize = parts.iter().map(|part| part.len()).sum();
-        if self.out.len() + len > self.limit {
-            self.left_out += len + 1;
+        if self.leaves_out(len) {
             return;
         }
         self.out.reserve(len + 16);
@@ -98,6 +97,9 @@ impl<'a> Writer<'a> {
     pub fn verbatim(&mut self, text: &str) {
         if !self.is_resp3() {
             return self.bulk(text.as_bytes());
+        }
+        if self.leaves_out(text.len()) {
+            return;
         }
         self.number(b'=', text.len() as i64 + 4);
         self.out.extend_from_slice(format!("txt:{text}\r\n").as_bytes());
@@ -192,6 +194,16 @@ impl<'a> Writer<'a> {
     #[inline]
     pub fn overflow(&self) -> Option<usize> {
         (self.left_out > 0).then(|| self.out.len() + self.left_out)
+    }
+
+    /// Whether a string of this length would pass the limit. It is then only counted.
+    #[inline]
+    fn leaves_out(&mut self, len: usize) -> bool {
+        let passes = self.out.len() + len > self.limit;
+        if passes {
+            self.left_out += len + 1;
+        }
+        passes
     }
 
     #[inline]

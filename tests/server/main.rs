@@ -6,6 +6,7 @@ mod clients;
 mod durability;
 mod expiry;
 mod fixture;
+mod full_output;
 mod limits;
 mod long_strings;
 mod process;

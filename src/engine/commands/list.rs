@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::engine::args::{self, Args, Keyword};
 use crate::engine::value::list::List;
-use crate::engine::{Argv, Command, Config, Context, Error, Result, Wait};
+use crate::engine::{Argv, Command, Config, Context, Edit, Error, Result, Wait};
 use crate::resp::Writer;
 use crate::structures::listpack::Entry;
 use crate::structures::quicklist::Element;
@@ -111,11 +111,19 @@ fn write(reply: &mut Writer, element: Element) {
 
 /// Writes and removes up to `count` elements. A reply that is too large leaves them in place.
 #[inline]
-fn take(list: &mut List, end: End, count: usize, reply: &mut Writer, config: &Config) {
+fn take(mut edit: Edit<List>, end: End, count: usize, reply: &mut Writer, config: &Config) {
+    let list = &mut *edit;
     end.walk(list, count).for_each(|element| write(reply, element));
-    if reply.overflow().is_none() {
-        list.remove(end.span(list, count), config);
+    let fits = reply.overflow().is_none();
+    if fits {
+        discard(list, end, count, config);
     }
+    edit.changed_if(fits);
+}
+
+#[inline]
+fn discard(list: &mut List, end: End, count: usize, config: &Config) {
+    list.remove(end.span(list, count), config);
 }
 
 fn pop(ctx: &mut Context, argv: Argv, end: End, name: &str) -> Result {
@@ -128,10 +136,10 @@ fn pop(ctx: &mut Context, argv: Argv, end: End, name: &str) -> Result {
         (None, None) => ctx.reply.null(),
         (None, Some(_)) => ctx.reply.null_array(),
         (Some(_), Some(0)) => ctx.reply.array(0),
-        (Some(mut list), None) => take(&mut list, end, 1, &mut ctx.reply, ctx.config),
-        (Some(mut list), Some(count)) => {
+        (Some(list), None) => take(list, end, 1, &mut ctx.reply, ctx.config),
+        (Some(list), Some(count)) => {
             ctx.reply.array(count.min(list.len()));
-            take(&mut list, end, count, &mut ctx.reply, ctx.config);
+            take(list, end, count, &mut ctx.reply, ctx.config);
         }
     }
     Ok(())
@@ -140,13 +148,13 @@ fn pop(ctx: &mut Context, argv: Argv, end: End, name: &str) -> Result {
 /// Pops from the first of the keys that exists, if any, and replies with it and what was popped.
 fn pop_first(ctx: &mut Context, keys: Argv, end: End, count: Option<usize>) -> Result<bool> {
     for key in keys {
-        if let Some(mut list) = ctx.db.edit::<List>(key)? {
+        if let Some(list) = ctx.db.edit::<List>(key)? {
             ctx.reply.array(2);
             ctx.reply.bulk(key);
             if let Some(count) = count {
                 ctx.reply.array(count.min(list.len()));
             }
-            take(&mut list, end, count.unwrap_or(1), &mut ctx.reply, ctx.config);
+            take(list, end, count.unwrap_or(1), &mut ctx.reply, ctx.config);
             return Ok(true);
         }
     }
@@ -186,16 +194,20 @@ fn move_element(ctx: &mut Context, argv: Argv, from: End, to: End) -> Result<boo
     let found = ctx.db.get::<List>(source)?.and_then(|list| from.walk(list, 1).next());
     let Some(element) = found.map(Element::to_vec) else { return Ok(false) };
     let mut list = ctx.db.edit_or_create::<List>(destination)?;
+    ctx.reply.bulk(&element);
+    if ctx.reply.overflow().is_some() {
+        return Err(Error::REPLY_TOO_LARGE);
+    }
     // Within one edit, a list that moves onto itself is never seen empty, so it keeps its TTL.
     if source == destination {
-        take(&mut list, from, 1, &mut ctx.reply, ctx.config);
+        discard(&mut list, from, 1, ctx.config);
     }
     push_all(&mut list, to, &[&element], ctx.config);
     drop(list);
     if source != destination
         && let Some(mut list) = ctx.db.edit::<List>(source)?
     {
-        take(&mut list, from, 1, &mut ctx.reply, ctx.config);
+        discard(&mut list, from, 1, ctx.config);
     }
     Ok(true)
 }
