@@ -63,7 +63,14 @@ impl Outcome {
 }
 
 pub fn main() -> ExitCode {
-    let result = match Cli::parse().command {
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) if error.use_stderr() && credentials().next().is_some() => {
+            return fail(&error.to_string());
+        }
+        Err(error) => error.exit(),
+    };
+    let result = match cli.command {
         Command::Check(check) => check.run(),
         Command::Sim(sim) => sim.run(),
         Command::Replay(replay) => replay.run(),
@@ -77,14 +84,25 @@ pub fn main() -> ExitCode {
     match result {
         Ok(Outcome::Clean) => ExitCode::SUCCESS,
         Ok(Outcome::NewFinding) => ExitCode::from(1),
-        Err(error) => {
-            eprintln!(
-                "error: {}",
-                Vec::from_iter(format!("{error:#}").lines().map(printable)).join("\n")
-            );
-            ExitCode::from(2)
-        }
+        Err(error) => fail(&format!("error: {error:#}")),
     }
+}
+
+/// Prints a message. It may quote a URL that was typed in the place of another argument.
+fn fail(message: &str) -> ExitCode {
+    let message = credentials()
+        .fold(message.to_owned(), |text, secret| text.replace(&secret, "://PASSWORD@"));
+    message.lines().for_each(|line| eprintln!("{}", printable(line)));
+    ExitCode::from(2)
+}
+
+/// The `://USER:PASSWORD@` of each URL among the arguments.
+fn credentials() -> impl Iterator<Item = String> {
+    std::env::args_os().filter_map(|argument| {
+        let argument = argument.to_string_lossy();
+        Some(argument.get(argument.find("://")?..=argument.rfind('@')?)?.to_owned())
+            .filter(|it| !it.is_empty())
+    })
 }
 
 /// A flag that Ctrl-C and its kin set, so that the server can be put back as it was.

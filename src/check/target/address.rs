@@ -31,14 +31,6 @@ impl Address {
         self.password = self.password.or(password);
         self
     }
-
-    /// Replaces the password wherever it stands in `text`.
-    pub(crate) fn redact(&self, text: &str) -> String {
-        match self.password.as_deref().map(String::from_utf8_lossy) {
-            Some(password) if !password.is_empty() => text.replace(&*password, "PASSWORD"),
-            _ => text.into(),
-        }
-    }
 }
 
 impl FromStr for Address {

@@ -1,5 +1,6 @@
 //! A server that respcheck starts, restarts and stops.
 
+use std::cmp::Reverse;
 use std::fs::File;
 use std::io::{self, ErrorKind, Read, Seek, SeekFrom};
 use std::net::{Ipv4Addr, TcpListener};
@@ -49,7 +50,10 @@ impl Launch {
         let mut words = shell_words::split(command).map_err(|why| Error::Spawn(why.to_string()))?;
         let typed = words.clone();
         // Otherwise the address could be that of a server which the command did not start.
-        if !["{port}", "{dir}"].iter().any(|mark| url.contains(mark) && command.contains(mark)) {
+        if !["{port}", "{dir}"]
+            .iter()
+            .any(|mark| url.contains(mark) && words.iter().any(|word| word.contains(mark)))
+        {
             let why = "the command must tell it where to listen, with {port} (or {dir} for a Unix socket), and a URL must use the same";
             return Err(Error::Spawn(why.into()));
         }
@@ -58,16 +62,14 @@ impl Launch {
             let program = std::path::absolute(&words[0]).map_err(Error::file(&words[0]))?;
             words[0] = program.to_string_lossy().into_owned();
         }
-        let password = words.windows(2).find(|pair| pair[0] == "--requirepass");
-        let password =
-            password.map(|pair| pair[1].clone().into_bytes()).filter(|word| !word.is_empty());
+        let password = required_password(&words).map(Vec::from);
         let url = url.to_owned();
         let locate = move |fill: &dyn Fn(&str) -> String| {
             Ok(complete(fill(&url).parse::<Address>()?.or_password(password.clone())))
         };
         let sample = locate(&|text| fill(text, 65535, Path::new("/{dir}")))?;
         let url = sample.to_string().replace(":65535", ":{port}").replace("/{dir}", "{dir}");
-        let redacted: Vec<_> = typed.iter().map(|word| sample.redact(word)).collect();
+        let redacted: Vec<_> = typed.iter().map(|word| redact(word, &sample, &typed)).collect();
         let command = if redacted == typed { command.into() } else { shell_words::join(redacted) };
         let arguments = ["--spawn".into(), command].into_iter().chain((!is_default).then_some(url));
         Ok(Launch { words, arguments: arguments.collect(), locate: Arc::new(locate) })
@@ -77,6 +79,24 @@ impl Launch {
     pub(crate) fn arguments(&self) -> Vec<String> {
         self.arguments.clone()
     }
+}
+
+/// The password that a server's command line sets.
+fn required_password(words: &[String]) -> Option<&str> {
+    let at = words.iter().rposition(|word| word.split('=').next() == Some("--requirepass"))?;
+    let joined = words[at].split_once('=').map(|(_, password)| password);
+    joined.or(words.get(at + 1).map(String::as_str)).filter(|password| !password.is_empty())
+}
+
+/// Replaces the password that logs in and the one on the command line, which may be another user's.
+fn redact(text: &str, address: &Address, words: &[String]) -> String {
+    let own = address.password.as_deref().map(String::from_utf8_lossy);
+    let mut passwords = Vec::from_iter(own.as_deref().into_iter().chain(required_password(words)));
+    passwords.retain(|password| !password.is_empty());
+    // One may be a part of the other.
+    passwords.sort_by_key(|password| Reverse(password.len()));
+    passwords.dedup();
+    passwords.iter().fold(text.into(), |text, password| text.replace(password, "PASSWORD"))
 }
 
 fn fill(text: &str, port: u16, folder: &Path) -> String {
@@ -207,7 +227,8 @@ impl Target for Spawned {
         file.seek(SeekFrom::Start(file.metadata().ok()?.len().saturating_sub(KEPT_LOG_BYTES)))
             .ok()?;
         file.read_to_end(&mut bytes).ok()?;
-        let mut text = self.remote.address().redact(&String::from_utf8_lossy(&bytes));
+        let mut text =
+            redact(&String::from_utf8_lossy(&bytes), self.remote.address(), &self.launch.words);
         if let Ok(Some(status)) = self.server.try_wait() {
             text += &format!("[{status}]\n");
         }
