@@ -9,7 +9,7 @@ use rand_chacha::ChaCha8Rng;
 use respcheck::internals::log::{Error, Fsync, LOG, Options};
 
 use memory::Memory;
-use ops::{Op, WRITES, command, run};
+use ops::{Damage, Op, WRITES, command, run};
 use store::Store;
 
 #[test]
@@ -57,7 +57,22 @@ fn writes_during_a_compaction_reach_the_new_log() {
 fn a_flip_or_a_cut_at_any_byte_is_never_served() {
     let write = |command| Op::Write { command, first: 0, second: 0 };
     let damage =
-        (0..900).flat_map(|place| [0, 1 << (place % 8)].map(|bits| Op::Damage { place, bits }));
+        (0..900).flat_map(|at| [Damage::Cut { at }, Damage::Flip { at, bits: 1 << (at % 8) }]);
+    let damage = damage.map(|damage| Op::Damage(vec![damage]));
+    run(&Vec::from_iter([write(1), Op::Compact, write(6), write(7)].into_iter().chain(damage)));
+}
+
+#[test]
+fn zeroed_copied_and_inserted_bytes_are_never_served() {
+    let write = |command| Op::Write { command, first: 0, second: 0 };
+    let damage = (0..900).step_by(13).flat_map(|at| {
+        [
+            Damage::Zero { at, length: 40 },
+            Damage::Copy { from: 100, to: at, length: 80 },
+            Damage::Insert { at, bytes: [7; 24] },
+        ]
+    });
+    let damage = damage.map(|damage| Op::Damage(vec![damage]));
     run(&Vec::from_iter([write(1), Op::Compact, write(6), write(7)].into_iter().chain(damage)));
 }
 

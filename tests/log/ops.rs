@@ -1,5 +1,6 @@
 //! Writes, compactions, restarts and damage, checked against what the server showed before.
 
+use arbitrary::Arbitrary;
 use respcheck::internals::log::{Error, LOG};
 
 use super::memory::Memory;
@@ -33,6 +34,7 @@ pub const WRITES: &[&str] = &[
     "MULTI; DEL s# l%; SELECT 1; FLUSHDB; SET s# moved; SELECT 0; EXEC",
 ];
 
+#[derive(Arbitrary)]
 pub enum Op {
     Write {
         command: u8,
@@ -45,11 +47,38 @@ pub enum Op {
     Restart {
         power_loss: bool,
     },
-    /// Opens a copy of the log with these bits flipped, or cut short there if there are none.
-    Damage {
-        place: u16,
-        bits: u8,
-    },
+    /// Opens a damaged copy of the log.
+    Damage(Vec<Damage>),
+}
+
+/// Places count back from the file's last byte.
+#[derive(Arbitrary)]
+pub enum Damage {
+    Flip { at: u16, bits: u8 },
+    Cut { at: u16 },
+    Zero { at: u16, length: u8 },
+    Copy { from: u16, to: u16, length: u8 },
+    Insert { at: u16, bytes: [u8; 24] },
+}
+
+impl Damage {
+    fn apply(&self, file: &mut Vec<u8>) {
+        let Some(last) = file.len().checked_sub(1) else { return };
+        let place = |at: u16| last - usize::from(at) % (last + 1);
+        match *self {
+            Damage::Flip { at, bits } => file[place(at)] ^= bits,
+            Damage::Cut { at } => file.truncate(place(at)),
+            Damage::Zero { at, length } => {
+                file[place(at)..].iter_mut().take(length.into()).for_each(|byte| *byte = 0)
+            }
+            Damage::Copy { from, to, length } => {
+                let copied =
+                    Vec::from_iter(file[place(from)..].iter().copied().take(length.into()));
+                file[place(to)..].iter_mut().zip(copied).for_each(|(byte, copy)| *byte = copy);
+            }
+            Damage::Insert { at, bytes } => drop(file.splice(place(at)..place(at), bytes)),
+        }
+    }
 }
 
 pub fn command(index: usize, first: u8, second: u8) -> String {
@@ -79,18 +108,25 @@ pub fn run(ops: &[Op]) {
                 store = Store { now: store.now, ..Store::open(seed, disk.clone()).unwrap() };
                 assert_eq!(&store.view(), latest);
             }
-            Op::Damage { place, bits } => {
-                let mut bytes = disk.contents().file(LOG).bytes.clone();
-                let place = bytes.len() - 1 - usize::from(place) % bytes.len();
-                bytes[place] ^= bits;
-                bytes.truncate(if bits == 0 { place } else { usize::MAX });
+            Op::Damage(ref damages) => {
+                let written = disk.contents().file(LOG).bytes.clone();
+                let mut bytes = written.clone();
+                damages.iter().for_each(|damage| damage.apply(&mut bytes));
+                let intact = bytes.iter().zip(&written).take_while(|(a, b)| a == b).count();
+                // Damage that takes the last seal with it cannot be told from a torn write.
+                let loses_nothing =
+                    bytes == written || matches!(damages[..], [Damage::Flip { .. }]);
                 let copy = Memory::holding(LOG, &bytes);
                 let changes = copy.contents().changes;
                 match Store::open(seed, copy.clone()) {
-                    Ok(mut opened) if bits == 0 => assert!(history.contains(&opened.view())),
-                    Ok(mut opened) => assert_eq!(&opened.view(), latest, "damage was served"),
-                    Err(Error::Damaged { offset, .. }) => {
-                        assert!(offset <= place as u64 && copy.contents().changes == changes);
+                    Ok(mut opened) if loses_nothing => {
+                        assert_eq!(&opened.view(), latest, "damage was served")
+                    }
+                    Ok(mut opened) => {
+                        assert!(history.contains(&opened.view()), "damage was served")
+                    }
+                    Err(Error::Damaged { offset, .. }) if bytes != written => {
+                        assert!(offset <= intact as u64 && copy.contents().changes == changes);
                     }
                     Err(other) => panic!("{other}"),
                 }
