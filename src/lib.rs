@@ -8,6 +8,8 @@
 //!
 //! The default feature, `cli`, adds the `respcheck` binary with its reports and TLS.
 
+#![deny(unsafe_code)]
+
 #[cfg(feature = "check")]
 mod check;
 #[cfg(feature = "cli")]
@@ -27,6 +29,7 @@ mod server;
 #[deny(clippy::disallowed_methods)]
 mod sim;
 #[deny(clippy::disallowed_methods)]
+#[allow(unsafe_code)]
 pub mod structures;
 mod testing;
 

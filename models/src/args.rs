@@ -71,6 +71,16 @@ impl<'a> Args<'a> {
         Ok((keys, end, count as usize))
     }
 
+    /// `[LIMIT limit]` and nothing else, as SINTERCARD and ZINTERCARD end. A limit of 0 is none.
+    pub fn final_limit(&mut self) -> Result<usize> {
+        let mut limit = 0;
+        while self.flag("LIMIT") {
+            limit = number::integer_from(self.next()?, 0, "ERR LIMIT can't be negative")? as usize;
+        }
+        self.end()?;
+        Ok(if limit == 0 { usize::MAX } else { limit })
+    }
+
     /// Refuses arguments that are left over.
     pub fn end(&self) -> Result<()> {
         if self.is_empty() { Ok(()) } else { fail(SYNTAX) }

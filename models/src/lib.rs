@@ -12,6 +12,8 @@
 //! assert_ne!(model.judge(0, &get, Now::at(0), Some(&Reply::NullArray)), Verdict::Right);
 //! ```
 
+#![forbid(unsafe_code)]
+
 mod args;
 mod blocking;
 mod call;

@@ -89,10 +89,6 @@ impl Model {
         }
     }
 
-    pub fn is_blocked(&self, client: Client) -> bool {
-        self.state.waiters.of(client).is_some()
-    }
-
     /// When a blocked client's wait ends, if ever.
     pub fn timeout_of(&self, client: Client) -> Option<Now> {
         self.state.waiters.of(client)?.deadline

@@ -47,11 +47,17 @@ pub fn double(text: &[u8]) -> Result<f64> {
     float::parse(text).ok_or(Error::NOT_FLOAT)
 }
 
+/// The text as a C string, which is how Redis reads many arguments.
+#[inline]
+pub fn before_nul(text: &[u8]) -> &[u8] {
+    &text[..text.iter().position(|&byte| byte == 0).unwrap_or(text.len())]
+}
+
 /// An unsigned number as C reads it, up to a NUL: blanks, a sign and zeros may lead. A minus wraps
 /// it around, except on a well-formed integer, which is refused.
 #[inline]
 pub fn lax_unsigned(text: &[u8]) -> Option<u64> {
-    let text = text.split(|&byte| byte == 0).next()?;
+    let text = before_nul(text);
     if let Some(integer) = decimal::parse(text) {
         return integer.try_into().ok();
     }
@@ -172,6 +178,16 @@ impl<'a> Args<'a> {
     pub fn counted_keys(&mut self) -> Result<Argv<'a>> {
         let count = at_least(1, self.word()?, Error::new("ERR numkeys should be greater than 0"))?;
         self.words(count)
+    }
+
+    /// `[LIMIT limit]` and nothing else, as SINTERCARD and ZINTERCARD end. A limit of 0 is none.
+    pub fn final_limit(mut self) -> Result<usize> {
+        let mut limit = 0;
+        while self.accept("LIMIT") {
+            limit = at_least(0, self.word()?, Error::new("ERR LIMIT can't be negative"))?;
+        }
+        self.end()?;
+        Ok(if limit == 0 { usize::MAX } else { limit })
     }
 
     /// Demands that nothing is left.

@@ -2,6 +2,7 @@
 
 use std::ops::RangeInclusive;
 
+use crate::structures::hll::DEFAULT_SPARSE_LIMIT;
 use crate::structures::table::Hasher;
 
 /// A threshold that CONFIG reads and writes.
@@ -25,7 +26,7 @@ impl Threshold {
 }
 
 macro_rules! thresholds {
-    ($($name:literal $field:ident: $type:ty = $default:literal in $range:expr,)*) => {
+    ($($name:literal $field:ident: $type:ty = $default:expr, $range:expr;)*) => {
         #[derive(Clone)]
         pub struct Config {
             /// Every table uses it, so that a cursor stays good when a value is replaced.
@@ -54,15 +55,15 @@ const SIZES: (RangeInclusive<i64>, bool) = (0..=i64::MAX, true);
 const INTS: (RangeInclusive<i64>, bool) = (i32::MIN as i64..=i32::MAX as i64, false);
 
 thresholds! {
-    "hash-max-listpack-entries" hash_max_listpack_entries: usize = 512 in COUNTS,
-    "hash-max-listpack-value" hash_max_listpack_value: usize = 64 in SIZES,
-    "hll-sparse-max-bytes" hll_sparse_max_bytes: usize = 3000 in SIZES,
-    "list-max-listpack-size" list_max_listpack_size: i32 = -2 in INTS,
-    "set-max-intset-entries" set_max_intset_entries: usize = 512 in COUNTS,
-    "set-max-listpack-entries" set_max_listpack_entries: usize = 128 in COUNTS,
-    "set-max-listpack-value" set_max_listpack_value: usize = 64 in COUNTS,
-    "stream-node-max-bytes" stream_node_max_bytes: usize = 4096 in SIZES,
-    "stream-node-max-entries" stream_node_max_entries: usize = 100 in COUNTS,
-    "zset-max-listpack-entries" zset_max_listpack_entries: usize = 128 in COUNTS,
-    "zset-max-listpack-value" zset_max_listpack_value: usize = 64 in SIZES,
+    "hash-max-listpack-entries" hash_max_listpack_entries: usize = 512, COUNTS;
+    "hash-max-listpack-value" hash_max_listpack_value: usize = 64, SIZES;
+    "hll-sparse-max-bytes" hll_sparse_max_bytes: usize = DEFAULT_SPARSE_LIMIT, SIZES;
+    "list-max-listpack-size" list_max_listpack_size: i32 = -2, INTS;
+    "set-max-intset-entries" set_max_intset_entries: usize = 512, COUNTS;
+    "set-max-listpack-entries" set_max_listpack_entries: usize = 128, COUNTS;
+    "set-max-listpack-value" set_max_listpack_value: usize = 64, COUNTS;
+    "stream-node-max-bytes" stream_node_max_bytes: usize = 4096, SIZES;
+    "stream-node-max-entries" stream_node_max_entries: usize = 100, COUNTS;
+    "zset-max-listpack-entries" zset_max_listpack_entries: usize = 128, COUNTS;
+    "zset-max-listpack-value" zset_max_listpack_value: usize = 64, SIZES;
 }

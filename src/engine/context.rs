@@ -6,10 +6,10 @@ use super::blocking::Wait;
 use super::session::{Peers, Session};
 use super::{Argv, Command, Config, Error, Keyspace, Result, Status, float};
 use crate::resp::{MAX_OUTPUT, Mark, Writer};
+use crate::structures::listpack::Entry;
 
 /// Past this much output a read is first measured, so that a reply which is refused takes no memory.
 const TRIAL_OUTPUT: usize = 32 << 20;
-use crate::structures::listpack::Entry;
 
 /// The fields can be borrowed apart: `ctx.reply.bulk_or_null(ctx.db.string(key)?)`.
 pub struct Context<'a> {

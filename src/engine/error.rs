@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use super::args::before_nul;
+
 pub type Result<T = ()> = std::result::Result<T, Error>;
 
 /// The text of an error reply, starting with its code. It replaces whatever the command had written.
@@ -29,9 +31,7 @@ impl Error {
         let mut text = Vec::new();
         for (index, part) in template.split("{}").enumerate() {
             text.extend_from_slice(part.as_bytes());
-            text.extend(
-                arguments.get(index).copied().unwrap_or(b"").iter().take_while(|&&it| it != 0),
-            );
+            text.extend_from_slice(before_nul(arguments.get(index).copied().unwrap_or_default()));
         }
         // Redis drops line ends at the end of a message; the writer turns the others into spaces.
         text.truncate(text.iter().rposition(|it| !b"\r\n".contains(it)).map_or(0, |last| last + 1));

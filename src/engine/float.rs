@@ -5,6 +5,8 @@ mod long_double;
 pub use long_double::LongDouble;
 use rustc_apfloat::{Float, ieee::Double};
 
+use super::args::before_nul;
+
 /// Long doubles and hexadecimal floats must be shorter than this.
 const TEXT_LIMIT: usize = 5120;
 
@@ -19,7 +21,7 @@ pub fn parse(text: &[u8]) -> Option<f64> {
 /// Parses the end of a score range, without its `(`. The grammar is laxer than that of [`parse`]:
 /// empty is 0, leading blanks and all after a NUL are ignored, and nothing is out of range.
 pub fn parse_bound(text: &[u8]) -> Option<f64> {
-    let text = &text[..memchr::memchr(0, text).unwrap_or(text.len())];
+    let text = before_nul(text);
     if text.is_empty() {
         return Some(0.0);
     }

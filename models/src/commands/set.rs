@@ -96,7 +96,7 @@ fn spop(call: &mut Call, args: &mut Args) -> Outcome {
     args.end()?;
     let expect = match wanted.map(|text| count(text)).transpose()? {
         Some(count) => Expect::picks(Shape::Set, count as i64, members(call, key)?),
-        None => any_member(members(call, key)?),
+        None => Expect::pick(members(call, key)?),
     };
     let replies = call.reply.into_iter().flat_map(|reply| reply.items().iter().chain([reply]));
     let chosen: Vec<Bytes> = replies.filter_map(|reply| reply.text().cloned()).collect();
@@ -111,13 +111,9 @@ fn spop(call: &mut Call, args: &mut Args) -> Outcome {
 fn srandmember(call: &mut Call, args: &mut Args) -> Outcome {
     let (key, count) = (args.next()?, args.optional());
     args.end()?;
-    let Some(count) = count else { return Ok(any_member(members(call, key)?)) };
+    let Some(count) = count else { return Ok(Expect::pick(members(call, key)?)) };
     let count = call.negatable(count)?;
     Ok(Expect::picks(Shape::Array, count, members(call, key)?))
-}
-
-fn any_member(members: &Members) -> Expect {
-    if members.is_empty() { Expect::Null } else { Expect::any_of(members) }
 }
 
 type Operation = fn(&Members, &Members) -> Members;
@@ -166,11 +162,6 @@ fn sintercard(call: &mut Call, args: &mut Args) -> Outcome {
     let count = integer_from(args.next()?, 1, "ERR numkeys should be greater than 0")?;
     let keys = args.take(count as usize);
     let keys = keys.or(Err("ERR Number of keys can't be greater than number of args"))?;
-    let mut limit = 0;
-    while args.flag("LIMIT") {
-        limit = integer_from(args.next()?, 0, "ERR LIMIT can't be negative")? as usize;
-    }
-    args.end()?;
-    let len = combine(call, keys, intersection)?.len();
-    Ok(if limit == 0 { len } else { len.min(limit) }.into())
+    let limit = args.final_limit()?;
+    Ok(combine(call, keys, intersection)?.len().min(limit).into())
 }

@@ -108,6 +108,14 @@ impl Expect {
         Expect::Many(shape, order, items.into_iter().map(Into::into).collect())
     }
 
+    /// One random pick, or null if there is nothing to pick.
+    pub fn pick(
+        items: impl IntoIterator<Item: Into<Expect>, IntoIter: ExactSizeIterator>,
+    ) -> Expect {
+        let items = items.into_iter();
+        if items.len() == 0 { Expect::Null } else { Expect::any_of(items) }
+    }
+
     /// Random picks: for a count below 0 exactly that many, else that many distinct ones at most.
     pub fn picks(
         shape: Shape,

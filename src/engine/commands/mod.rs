@@ -17,16 +17,15 @@ mod transactions;
 use super::Command;
 
 pub const FAMILIES: &[&[Command]] = &[
-    // One family a line.
-    bitmap::COMMANDS,
     admin::COMMANDS,
+    bitmap::COMMANDS,
     connection::COMMANDS,
     generic::COMMANDS,
-    hash::COMMANDS,
-    list::COMMANDS,
     geo::COMMANDS,
-    set::COMMANDS,
+    hash::COMMANDS,
     hyperloglog::COMMANDS,
+    list::COMMANDS,
+    set::COMMANDS,
     sorted_set::COMMANDS,
     stream::COMMANDS,
     string::COMMANDS,

@@ -207,12 +207,7 @@ fn sintercard(ctx: &mut Context, argv: Argv) -> Result {
         true => Error::new("ERR Number of keys can't be greater than number of args"),
         false => error,
     })?;
-    let mut limit = 0;
-    while args.accept("LIMIT") {
-        limit = args::at_least(0, args.word()?, Error::new("ERR LIMIT can't be negative"))?;
-    }
-    args.end()?;
-    let limit = if limit == 0 { usize::MAX } else { limit };
+    let limit = args.final_limit()?;
     ctx.reply.integer(common(&ctx.db.get_all(keys)?, limit).len());
     Ok(())
 }

@@ -156,12 +156,6 @@ impl Listpack {
         at.forward(self.0.bytes()).map(|found| decode(self.0.bytes(), found))
     }
 
-    /// Returns the entry before `at`, and moves `at` in front of it.
-    #[inline]
-    pub fn prev(&self, at: &mut Cursor) -> Option<Entry<'_>> {
-        at.backward(self.0.bytes()).map(|found| decode(self.0.bytes(), found))
-    }
-
     /// The entry at `index`.
     #[inline]
     pub fn get(&self, index: usize) -> Option<Entry<'_>> {

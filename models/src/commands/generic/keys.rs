@@ -24,8 +24,7 @@ pub fn keys(call: &mut Call, args: &mut Args) -> Outcome {
 }
 
 pub fn randomkey(call: &mut Call, _: &mut Args) -> Outcome {
-    let keys = call.database().keys();
-    Ok(if keys.len() == 0 { Expect::Null } else { Expect::any_of(keys) })
+    Ok(Expect::pick(call.database().keys()))
 }
 
 pub fn object(call: &mut Call, args: &mut Args) -> Outcome {

@@ -136,8 +136,7 @@ fn hgetall(call: &mut Call, args: &mut Args) -> Outcome {
 fn hrandfield(call: &mut Call, args: &mut Args) -> Outcome {
     let key = args.next()?;
     let Some(count) = args.optional() else {
-        let names = fields(call, key)?.keys();
-        return Ok(if names.len() == 0 { Expect::Null } else { Expect::any_of(names) });
+        return Ok(Expect::pick(fields(call, key)?.keys()));
     };
     let (count, with_values) = call.pick_count(count, args, "WITHVALUES")?;
     let fields = fields(call, key)?;

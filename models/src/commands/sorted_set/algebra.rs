@@ -158,10 +158,5 @@ pub fn store(call: &mut Call, args: &mut Args, operation: Operation) -> Outcome 
 
 pub fn zintercard(call: &mut Call, args: &mut Args) -> Outcome {
     let size = members(&inputs(call, args)?, Operation::Intersection).len();
-    let mut limit = 0;
-    while args.flag("LIMIT") {
-        limit = integer_from(args.next()?, 0, "ERR LIMIT can't be negative")? as usize;
-    }
-    args.end()?;
-    Ok(if limit == 0 { size } else { size.min(limit) }.into())
+    Ok(size.min(args.final_limit()?).into())
 }

@@ -137,8 +137,7 @@ pub fn rank(call: &mut Call, args: &mut Args, reverse: bool) -> Outcome {
 pub fn zrandmember(call: &mut Call, args: &mut Args) -> Outcome {
     let key = args.next()?;
     let Some(count) = args.optional() else {
-        let members = scores(call, key)?.keys();
-        return Ok(if members.len() == 0 { Expect::Null } else { Expect::any_of(members) });
+        return Ok(Expect::pick(scores(call, key)?.keys()));
     };
     let (count, with_scores) = call.pick_count(count, args, "WITHSCORES")?;
     let scores = scores(call, key)?;

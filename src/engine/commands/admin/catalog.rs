@@ -64,9 +64,12 @@ fn describe(reply: &mut Writer, command: &Command) {
 /// Lists the subcommands of `argv[0]`.
 pub fn help(ctx: &mut Context, argv: Argv) -> Result {
     let command = Command::named(argv[0]).ok_or(Error::SYNTAX)?;
-    ctx.reply.array(command.subcommands.len());
-    for subcommand in command.subcommands {
-        ctx.reply.simple(&subcommand.name.replace('|', " ").to_uppercase());
-    }
+    let spell = |subcommand: &Command| subcommand.name.replace('|', " ").to_uppercase();
+    help_text(ctx, &Vec::from_iter(command.subcommands.iter().map(spell)))
+}
+
+pub fn help_text(ctx: &mut Context, lines: &[impl AsRef<str>]) -> Result {
+    ctx.reply.array(lines.len());
+    lines.iter().for_each(|line| ctx.reply.simple(line.as_ref()));
     Ok(())
 }

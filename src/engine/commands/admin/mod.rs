@@ -4,7 +4,7 @@ mod catalog;
 mod config;
 mod info;
 
-pub use catalog::help;
+pub use catalog::{help, help_text};
 
 use crate::engine::args::{Args, Keyword};
 use crate::engine::{Argv, Command, Context, DATABASES, Error, Keyspace, Result};

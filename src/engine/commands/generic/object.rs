@@ -1,13 +1,21 @@
 //! OBJECT. The engine neither shares nor evicts values, so it tracks no references or accesses.
 
+use crate::engine::commands::admin::help_text;
 use crate::engine::{Argv, Command, Context, Error, Result};
 
 pub const SUBCOMMANDS: &[Command] = &[
     Command::read("object|encoding", 3, encoding).keys(2, 2, 1),
     Command::read("object|freq", 3, |ctx, argv| constant(ctx, argv, Err(NO_LFU))).keys(2, 2, 1),
-    Command::keyless("object|help", 2, help),
+    Command::keyless("object|help", 2, |ctx, _| help_text(ctx, HELP)),
     Command::read("object|idletime", 3, |ctx, argv| constant(ctx, argv, Ok(0))).keys(2, 2, 1),
     Command::read("object|refcount", 3, |ctx, argv| constant(ctx, argv, Ok(1))).keys(2, 2, 1),
+];
+
+const HELP: &[&str] = &[
+    "OBJECT ENCODING <key>: how the value is stored.",
+    "OBJECT FREQ <key>: an error, since accesses are not counted.",
+    "OBJECT IDLETIME <key>: always 0.",
+    "OBJECT REFCOUNT <key>: always 1.",
 ];
 
 const NO_LFU: Error = Error::new(
@@ -26,17 +34,5 @@ fn constant(ctx: &mut Context, argv: Argv, answer: Result<i64>) -> Result {
         Some(_) => ctx.reply.integer(answer?),
         None => ctx.reply.null(),
     }
-    Ok(())
-}
-
-fn help(ctx: &mut Context, _: Argv) -> Result {
-    let lines = [
-        "OBJECT ENCODING <key>: how the value is stored.",
-        "OBJECT FREQ <key>: an error, since accesses are not counted.",
-        "OBJECT IDLETIME <key>: always 0.",
-        "OBJECT REFCOUNT <key>: always 1.",
-    ];
-    ctx.reply.array(lines.len());
-    lines.into_iter().for_each(|line| ctx.reply.simple(line));
     Ok(())
 }

@@ -115,7 +115,7 @@ enum Pattern<'a> {
 impl<'a> Pattern<'a> {
     fn parse(pattern: &'a [u8]) -> Self {
         // As in Redis, nothing after a NUL has a special meaning.
-        let special = &pattern[..memchr::memchr(0, pattern).unwrap_or(pattern.len())];
+        let special = args::before_nul(pattern);
         let Some(star) = memchr::memchr(b'*', special) else {
             return if special == b"#" { Pattern::Element } else { Pattern::Constant };
         };

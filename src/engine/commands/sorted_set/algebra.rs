@@ -3,7 +3,7 @@
 use either::Either;
 
 use super::{listing, store_result};
-use crate::engine::args::{self, Args};
+use crate::engine::args::Args;
 use crate::engine::value::Item;
 use crate::engine::value::set::Set;
 use crate::engine::value::sorted_set::{Scored, SortedSet, compare};
@@ -227,13 +227,8 @@ pub fn store(ctx: &mut Context, argv: Argv, operation: Operation) -> Result {
 pub fn zintercard(ctx: &mut Context, argv: Argv) -> Result {
     let mut args = Args(&argv[1..]);
     let mut inputs = take_inputs(ctx.db, argv[0], &mut args)?;
-    let mut limit = 0;
-    while args.accept("LIMIT") {
-        limit = args::at_least(0, args.word()?, Error::new("ERR LIMIT can't be negative"))?;
-    }
-    args.end()?;
+    let limit = args.final_limit()?;
     inputs.sort_by_key(Input::len);
-    let limit = if limit == 0 { usize::MAX } else { limit };
     ctx.reply.integer(intersection(&inputs, Aggregate::Count).take(limit).count());
     Ok(())
 }

@@ -1,7 +1,8 @@
 //! Managing groups and consumers, acknowledging, and listing what is pending.
 
-use super::{Stream, change_group, help, ids, no_group, no_key_or_group, subcommand_syntax};
+use super::{Stream, change_group, ids, no_group, no_key_or_group, subcommand_syntax};
 use crate::engine::args::{self, Args};
+use crate::engine::commands::admin::help_text;
 use crate::engine::keyspace::{Edit, Keyspace};
 use crate::engine::value::stream::{Group, Holder, Pending};
 use crate::engine::{Argv, Command, Context, Error, Result};
@@ -13,7 +14,7 @@ pub const XGROUP: &[Command] = &[
     Command::write("xgroup|createconsumer", 5, create_consumer).keys(2, 2, 1),
     Command::write("xgroup|delconsumer", 5, delete_consumer).keys(2, 2, 1),
     Command::write("xgroup|destroy", 4, destroy).keys(2, 2, 1),
-    Command::keyless("xgroup|help", 2, |ctx, _| help(ctx, HELP)),
+    Command::keyless("xgroup|help", 2, |ctx, _| help_text(ctx, HELP)),
     Command::write("xgroup|setid", -5, set_id).keys(2, 2, 1),
 ];
 

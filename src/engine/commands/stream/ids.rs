@@ -1,6 +1,7 @@
 //! The ways in which commands spell IDs.
 
-use crate::engine::{Argv, Error, Result, args};
+use crate::engine::args::{self, before_nul};
+use crate::engine::{Argv, Error, Result};
 use crate::structures::stream::Id;
 
 const INVALID: Error = Error::new("ERR Invalid stream ID specified as stream command argument");
@@ -88,9 +89,4 @@ fn numeric(text: &[u8], missing_seq: u64) -> Result<Id> {
 
 fn part(text: &[u8]) -> Result<u64> {
     args::lax_unsigned(text).ok_or(INVALID)
-}
-
-/// Redis reads an ID as a C string.
-fn before_nul(text: &[u8]) -> &[u8] {
-    &text[..text.iter().position(|&byte| byte == 0).unwrap_or(text.len())]
 }

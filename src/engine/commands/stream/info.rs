@@ -1,7 +1,8 @@
 //! XINFO.
 
-use super::{Stream, help, no_group, subcommand_syntax};
+use super::{Stream, no_group, subcommand_syntax};
 use crate::engine::args::{self, Keyword};
+use crate::engine::commands::admin::help_text;
 use crate::engine::value::stream::{Consumer, Group, Idempotency};
 use crate::engine::{Argv, Command, Context, Error, Result};
 use crate::resp::Writer;
@@ -10,7 +11,7 @@ use crate::structures::stream::Id;
 pub const XINFO: &[Command] = &[
     Command::read("xinfo|consumers", 4, consumers).keys(2, 2, 1),
     Command::read("xinfo|groups", 3, groups).keys(2, 2, 1),
-    Command::keyless("xinfo|help", 2, |ctx, _| help(ctx, HELP)),
+    Command::keyless("xinfo|help", 2, |ctx, _| help_text(ctx, HELP)),
     Command::read("xinfo|stream", -3, stream).keys(2, 2, 1),
 ];
 

@@ -11,7 +11,7 @@ mod restore;
 
 use crate::engine::keyspace::{Edit, Keyspace};
 use crate::engine::value::stream::{self, Group, References};
-use crate::engine::{Argv, Command, Context, Error, Result};
+use crate::engine::{Argv, Command, Error, Result};
 use crate::resp::Writer;
 use crate::structures::stream::{Entry, Id, Stream as Entries};
 
@@ -77,12 +77,6 @@ fn subcommand_syntax(argv: Argv) -> Error {
 
 fn references(keyword: &[u8]) -> Option<References> {
     References::ALL.into_iter().find(|it| it.keyword().as_bytes() == keyword)
-}
-
-fn help(ctx: &mut Context, lines: &[&str]) -> Result {
-    ctx.reply.array(lines.len());
-    lines.iter().for_each(|line| ctx.reply.simple(line));
-    Ok(())
 }
 
 impl Writer<'_> {
