@@ -2,7 +2,7 @@
 
 use super::prelude::*;
 use crate::call::Occasion;
-use crate::value::list::List;
+use crate::value::list::{Encoding, List};
 use End::{Left, Right};
 
 pub const COMMANDS: &[Command] = &[
@@ -152,8 +152,14 @@ fn move_element(call: &mut Call, keys: &[Bytes], from: End, to: End) -> Outcome 
         return Ok(Expect::Null);
     }
     items(call, &keys[1])?;
+    let is_small =
+        call.get::<List>(&keys[0])?.is_some_and(|list| list.encoding == Encoding::Listpack);
     let mut moved = pop(call, &keys[0], from, 1)?;
     push(call, &keys[1], to, &moved)?;
+    // A list that is turned about is never empty, so it does not start afresh.
+    if keys[0] == keys[1] && !is_small && items(call, &keys[0])?.len() == 1 {
+        call.get_or_create::<List>(&keys[0])?.encoding = Encoding::Either;
+    }
     Ok(moved.pop().into())
 }
 

@@ -108,7 +108,11 @@ impl Shrinker<'_> {
         while let Some(step) = self.best.get(at).filter(|step| position < step.argv().len()) {
             let (argv, Some(command)) = (step.argv(), step.command()) else { return };
             let old = argv[position].clone();
-            if keyword(command, &old).is_some() || command.key_positions(argv).contains(&position) {
+            if command.key_positions(argv).contains(&position) {
+                return;
+            } else if keyword(command, &old).is_some() {
+                // It may be a value that only looks like a keyword.
+                self.attempt(|plan| plan[at].set(position, b"a"));
                 return;
             }
             let deadline = plain_time(command, argv, position).map(str::as_bytes);

@@ -140,7 +140,7 @@ impl Type for SortedSet {
     }
 
     fn classes(&self) -> Vec<&'static str> {
-        if self.skiplist == Some(true) { vec!["large"] } else { Vec::new() }
+        if self.skiplist != Some(false) { vec!["large"] } else { Vec::new() }
     }
 
     fn elements(&self) -> Vec<(&Bytes, Option<Expect>)> {
