@@ -177,6 +177,19 @@ impl Call<'_> {
         number::integer_within(text, least, i64::MAX)
     }
 
+    /// Redis lets an option override an earlier one. The syntax allows only one, so others may refuse.
+    pub fn overriding(&self, overrides: bool) -> Result<()> {
+        if overrides && self.refuses(false) { fail("ERR syntax error") } else { Ok(()) }
+    }
+
+    /// A count that Redis takes even if it is negative. That is not documented, so others may refuse.
+    pub fn lax_count(&self, args: &mut Args) -> Result<i64> {
+        match args.integer()? {
+            ..0 if self.refuses(false) => fail("ERR value is out of range, must be positive"),
+            count => Ok(count),
+        }
+    }
+
     /// The count of random picks, and whether the keyword that asks for their values ends the request.
     pub fn pick_count(&self, count: &[u8], args: &mut Args, keyword: &str) -> Result<(i64, bool)> {
         let count = self.negatable(count)?;

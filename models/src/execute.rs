@@ -2,7 +2,7 @@
 
 use crate::args::Args;
 use crate::call::{Call, Occasion};
-use crate::error::{Outcome, Result, Stop, code, quoting, until_nul, wrong_arity};
+use crate::error::{Outcome, Result, Stop, code, fail, quoting, until_nul, wrong_arity};
 use crate::expect::Expect;
 use crate::state::State;
 use crate::time::Now;
@@ -35,6 +35,7 @@ impl Request<'_> {
     pub fn execute(self, state: &mut State) -> Outcome {
         state.expire(self.now)?;
         let found = self.find_command();
+        let is_refused_early = self.is_refused_early(state);
         let session = state.sessions.entry(self.client).or_default();
         let Some(transaction) = &mut session.transaction else { return self.run(found?, state) };
         // Before 7.0 a fault in the subcommand shows only when the command runs.
@@ -45,6 +46,10 @@ impl Request<'_> {
         let checked = |command| if checks_early { self.check_subcommand(command) } else { Ok(()) };
         match found.and_then(|command| checked(command).map(|()| command)) {
             Ok(command) if NEVER_QUEUED.contains(&command.name) => self.run(command, state),
+            Ok(_) if is_refused_early => {
+                transaction.aborted = true;
+                fail("ERR syntax error")
+            }
             Ok(_) => {
                 transaction.queue.push(self.argv.to_vec());
                 Ok(Expect::Status("QUEUED"))
@@ -54,6 +59,19 @@ impl Request<'_> {
                 Err(error)
             }
         }
+    }
+
+    /// Whether an other server refuses to queue a request that is wrong whatever its keys hold.
+    /// The documentation lets a command that is "syntactically wrong" fail then.
+    fn is_refused_early(self, state: &State) -> bool {
+        let session = state.sessions.get(&self.client);
+        self.rules.dialect.product == Product::Other
+            && self.reply.is_some_and(Reply::is_error)
+            && session.is_some_and(|session| session.transaction.is_some())
+            && self.find_command().is_ok_and(|command| {
+                let mut stand_ins = STAND_INS.map(Some).into_iter().chain([None]);
+                stand_ins.all(|stand_in| self.error_with(stand_in, command, state).is_some())
+            })
     }
 
     /// What the request would come to, leaving the state as it is.
@@ -151,24 +169,33 @@ impl Request<'_> {
             return command.family == Family::Stream;
         }
         // A fault in the arguments shows once the keys are of the right type, or missing.
-        let unaided = Request { reply: None, occasion: Occasion::InExec, ..self };
         STAND_INS.map(Some).into_iter().chain([None]).any(|stand_in| {
-            let mut state = state.excerpt(self.client, [].into_iter());
-            for argv in keys.iter().filter_map(|key| Some(request(stand_in?, key))) {
+            self.error_with(stand_in, command, state).is_some_and(|text| code(&text) == other)
+        })
+    }
+
+    /// The request's error, if it has one when its keys are made by a stand-in, or are missing.
+    fn error_with(self, stand_in: Option<&str>, command: &Command, state: &State) -> Option<Bytes> {
+        let keys: Vec<&Bytes> = command.keys_in(self.argv).collect();
+        let unaided = Request { reply: None, occasion: Occasion::InExec, ..self };
+        let mut state = state.excerpt(self.client, [].into_iter());
+        for argv in keys.iter().filter_map(|key| Some(request(stand_in?, key))) {
+            let _ = Request { argv: &argv, ..unaided }.execute(&mut state);
+        }
+        // A stream needs the group too, whichever argument names it.
+        if command.family == Family::Stream && stand_in.is_some() {
+            for (key, name) in keys
+                .iter()
+                .flat_map(|key| self.argv.iter().take(GROUP_REACH).map(move |name| (key, name)))
+            {
+                let argv = [request("XGROUP CREATE {}", key), request("{} 0", name)].concat();
                 let _ = Request { argv: &argv, ..unaided }.execute(&mut state);
             }
-            // And once a stream has the group, whichever argument names it.
-            if command.family == Family::Stream && stand_in.is_some() {
-                for (key, name) in keys
-                    .iter()
-                    .flat_map(|key| self.argv.iter().take(GROUP_REACH).map(move |name| (key, name)))
-                {
-                    let argv = [request("XGROUP CREATE {}", key), request("{} 0", name)].concat();
-                    let _ = Request { argv: &argv, ..unaided }.execute(&mut state);
-                }
-            }
-            matches!(unaided.execute(&mut state), Err(Stop::Error(text)) if code(&text) == other)
-        })
+        }
+        match unaided.execute(&mut state) {
+            Err(Stop::Error(text)) => Some(text),
+            _ => None,
+        }
     }
 }
 

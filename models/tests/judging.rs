@@ -247,3 +247,33 @@ fn replies_display_on_one_line_without_control_characters() {
     let reply = Array(vec![bulk("a\"\n\x1b"), status("OK"), Integer(1), NullBulk, NullArray]);
     assert_eq!(reply.to_string(), r#"["a\"\n\x1b", +OK, 1, (nil), (nil array)]"#);
 }
+
+fn other() -> Session {
+    let dialect = Dialect { product: Product::Other, version: (0, 0, 0) };
+    Session::new(Rules { dialect, ..Rules::reference() })
+}
+
+#[test]
+fn an_other_server_may_refuse_to_queue_only_what_could_never_run() {
+    let (mut session, mut valkey) = (other(), Session::valkey());
+    session.given("SET k a", status("OK"));
+    session.given("MULTI", status("OK"));
+    valkey.given("MULTI", status("OK"));
+    assert_ne!(valkey.kind("DECRBY k a", error("ERR no")), RIGHT);
+    assert_ne!(session.kind("DECRBY k 1", error("ERR no")), RIGHT);
+    assert_eq!(session.kind("DECRBY k a", status("QUEUED")), RIGHT);
+    session.given("DECRBY k a", error("ERR no"));
+    assert_ne!(session.kind("EXEC", Array(vec![])), RIGHT);
+    session.given("EXEC", error("EXECABORT"));
+}
+
+#[test]
+fn an_other_server_may_refuse_what_redis_takes_undocumented() {
+    for line in ["LINDEX k a", "XDEL k a", "XRANGE k - + COUNT -1", "SINTERCARD 1 k LIMIT 1 LIMIT 1"] {
+        assert_eq!(other().kind(line, error("ERR no")), RIGHT, "{line}");
+        assert_ne!(Session::valkey().kind(line, error("ERR no")), RIGHT, "{line}");
+    }
+    for line in ["LINDEX k 1", "XDEL k 1", "XRANGE k - + COUNT 1", "SINTERCARD 1 k LIMIT 1"] {
+        assert_ne!(other().kind(line, error("ERR no")), RIGHT, "{line}");
+    }
+}

@@ -195,8 +195,11 @@ fn position(index: i64, len: usize) -> Option<usize> {
 }
 
 fn lindex(call: &mut Call, args: &mut Args) -> Outcome {
-    let Some(List { items, .. }) = call.get(args.next()?)? else { return Ok(Expect::Null) };
-    Ok(position(args.integer()?, items.len()).map(|position| &items[position]).into())
+    let (list, index) = (call.get(args.next()?)?, args.integer());
+    let Some(List { items, .. }) = list else {
+        return if call.refuses(false) { index.map(|_| Expect::Null) } else { Ok(Expect::Null) };
+    };
+    Ok(position(index?, items.len()).map(|position| &items[position]).into())
 }
 
 fn lset(call: &mut Call, args: &mut Args) -> Outcome {

@@ -162,6 +162,7 @@ fn sintercard(call: &mut Call, args: &mut Args) -> Outcome {
     let count = integer_from(args.next()?, 1, "ERR numkeys should be greater than 0")?;
     let keys = args.take(count as usize);
     let keys = keys.or(Err("ERR Number of keys can't be greater than number of args"))?;
+    call.overriding(args.len() > 2)?;
     let limit = args.final_limit()?;
     Ok(combine(call, keys, intersection)?.len().min(limit).into())
 }

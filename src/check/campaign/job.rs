@@ -163,7 +163,15 @@ impl Job<'_> {
     /// Shrinks those of a run's failures that may be news.
     fn follow_up(&mut self, run: &Run, number: u64, suspects: bool) -> Result<(), Error> {
         let Campaign { stop, fail_fast, .. } = self.shared.campaign;
+        let (shrunk_before, found_before) = (self.shrinking, self.shared.ledger().new_findings());
         for failure in &run.failures {
+            // One long plan on a slow server must not use up the run. Other plans will show the rest.
+            if self.shrinking - shrunk_before > SHRINK_ALLOWANCE
+                && self.shared.ledger().new_findings() > found_before
+                && !failure.fatal
+            {
+                continue;
+            }
             let fingerprint = run.fingerprint(failure);
             let (known, settled) = {
                 let ledger = self.shared.ledger();
@@ -184,7 +192,9 @@ impl Job<'_> {
             self.rechecking += started.elapsed() * u32::from(explained);
             let Some((finding, traits)) = outcome else { continue };
             // A quirk that has since been found everywhere leaves other failures with nothing to stand on.
+            // Nor can the harm that an earlier failure did always be deleted.
             let is_doubtful = (suspects && failure.is_silence())
+                || (!failure.fatal && run.trace[..failure.request].iter().any(|step| step.spoilt))
                 || run.failures.iter().any(|other| other.quirk.is_some());
             if finding.failed_replays == 0 && is_doubtful {
                 continue;

@@ -90,11 +90,20 @@ impl Investigator<'_> {
         Ok(overlooked)
     }
 
+    /// Many reads can show a key that should be gone. PTTL stands for them all, if it shows it too.
+    fn sign_of_remains(&mut self, Sighting { run, failure }: &Sighting) -> Result<Sign, Error> {
+        let failed = &run.trace[failure.request].step;
+        let read = |key: &[u8]| Step::send(failed.client, vec![b"PTTL".into(), key.into()]);
+        let before = run.steps().take(failure.request).cloned();
+        let plan = before.chain(failed.keys().into_iter().map(read)).collect();
+        let failures = self.run(plan, Care::Describing, HANG)?.failures;
+        let shown = failures.iter().find(|seen| seen.sign.command == "pttl" && !seen.fatal);
+        Ok(shown.unwrap_or(failure).sign.clone())
+    }
+
     /// If the data was wrong before the failing request, the write that made it so.
-    fn damage(
-        &mut self,
-        Sighting { run, failure }: &Sighting,
-    ) -> Result<Option<(Cause, usize)>, Error> {
+    fn damage(&mut self, sighting: &Sighting) -> Result<Option<(Cause, usize)>, Error> {
+        let Sighting { run, failure } = sighting;
         if failure.fatal || failure.form_only || failure.quirk.is_some() {
             return Ok(None);
         }
@@ -130,7 +139,8 @@ impl Investigator<'_> {
         if culprit.is_none() && meets_no_key && !run.trace[failure.request].step.keys().is_empty() {
             let write =
                 run.trace[..failure.request].iter().rposition(|step| step.writes() && !step.spoilt);
-            culprit = write.map(|at| (at, failure.sign.clone()));
+            let sign = self.sign_of_remains(sighting)?;
+            culprit = write.map(|at| (at, sign));
         }
         // The plainest writes are what every read is tried on: after one of them, the read is at fault.
         let is_plain = |name: &String| {

@@ -61,13 +61,17 @@ impl Quarry {
             && run.is_explained(failure, known);
         // A check that the server lacks shows as a wrong error while the request has a second fault.
         let is_unmasked = wanted.symptom.starts_with("wrong error") && seen.symptom == "no error";
+        // So does a check that it should not make.
+        let is_same_refusal = wanted.symptom == "wrong error"
+            && seen.symptom == "unexpected error"
+            && failure.got == self.failure.got;
         // A server can take seconds to die.
         let both_end_it = ends_the_server(&wanted.symptom) && ends_the_server(&seen.symptom);
         // A fault inside a transaction may need none, and then shows on the queued command.
         let is_same_command =
             seen.command == wanted.command || (failure.fatal && wanted.command == "exec");
-        let is_alike =
-            is_same_command && (seen.symptom == wanted.symptom || is_unmasked || both_end_it);
+        let is_alike = is_same_command
+            && (seen.symptom == wanted.symptom || is_unmasked || is_same_refusal || both_end_it);
         (is_alike || (!self.pinned && failure.fatal))
             && failure.quirk == self.failure.quirk
             && !is_decoy

@@ -1,6 +1,7 @@
 //! Passes that remove, join and replace whole steps.
 
-use std::collections::BTreeSet;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
 use std::mem::discriminant;
 
 use respcheck_models::{Bytes, Family};
@@ -20,6 +21,9 @@ const CONSTRUCTORS: [&str; 8] = [
     "PFADD K V",
     "XGROUP CREATE K a 0 MKSTREAM",
 ];
+
+/// A command that a plan has so often is there to make a value large.
+const BULK: usize = 32;
 
 pub fn is_constructor(name: &str) -> bool {
     constructor_rank(name) < CONSTRUCTORS.len()
@@ -54,12 +58,23 @@ fn construct_several(line: &str, key: &[u8], write: &Step) -> Option<Vec<Bytes>>
         .then_some(argv)
 }
 
+/// The RPUSHes of a write's elements, in either order.
+fn as_lists(write: &Step) -> Vec<Vec<Bytes>> {
+    let stride = if is(write, &["zadd"]) { 2 } else { 1 };
+    let ([_, key, items @ ..], true) = (write.argv(), is(write, &["lpush", "sadd", "zadd"])) else {
+        return Vec::new();
+    };
+    let elements = items.iter().skip(stride - 1).step_by(stride).cloned();
+    let list = CONSTRUCTORS[1];
+    vec![construct(list, key, elements.clone()), construct(list, key, elements.rev())]
+}
+
 fn is(step: &Step, names: &[&str]) -> bool {
     step.command().is_some_and(|command| names.contains(&command.name))
 }
 
 /// Keeps the last step, and the others that `keep` accepts.
-fn keep_setup(plan: &mut Plan, keep: impl Fn(&Step) -> bool) {
+fn keep_setup(plan: &mut Plan, keep: impl FnMut(&Step) -> bool) {
     let last = plan.pop();
     plan.retain(keep);
     plan.extend(last);
@@ -69,6 +84,7 @@ impl Shrinker<'_> {
     pub(super) fn drop_steps(&mut self) {
         self.attempt(|plan| keep_setup(plan, |_| false));
         self.drop_incidents();
+        self.drop_bulk();
         let keys: BTreeSet<Bytes> =
             self.best.last().iter().flat_map(|last| last.keys()).map(Vec::from).collect();
         let is_related = |step: &Step| {
@@ -99,6 +115,25 @@ impl Shrinker<'_> {
             if let Some(offset) = partner.filter(|_| is(&self.best[start], &["multi"])) {
                 self.attempt(|plan| drop((plan.remove(start + offset), plan.remove(start))));
             }
+        }
+    }
+
+    /// Drops the commands that make a plan long, the commonest first, as each try of it is slow.
+    fn drop_bulk(&mut self) {
+        let name = |step: &Step| step.command().map(|command| command.name);
+        let mut counts = BTreeMap::<_, usize>::new();
+        self.best.iter().for_each(|step| *counts.entry(name(step)).or_default() += 1);
+        let mut bulk = Vec::from_iter(counts.into_iter().filter(|&(_, count)| count >= BULK));
+        bulk.sort_by_key(|&(_, count)| Reverse(count));
+        for (dropped, _) in bulk {
+            // The first may be what makes the key.
+            self.attempt(|plan| {
+                let mut seen = 0;
+                keep_setup(plan, |step| {
+                    seen += usize::from(name(step) == dropped);
+                    name(step) != dropped || seen == 1
+                });
+            });
         }
     }
 
@@ -206,7 +241,7 @@ impl Shrinker<'_> {
                     .iter()
                     .filter(|_| rank == CONSTRUCTORS.len() && step.argv().len() > 3);
                 let several = of_type.flat_map(|line| construct_several(line, key, &step));
-                let replaced = singles.chain(several).any(|argv| {
+                let replaced = singles.chain(several).chain(as_lists(&step)).any(|argv| {
                     let constructor = Step::send(step.client, argv);
                     self.attempt(|plan| {
                         plan[at] = constructor;

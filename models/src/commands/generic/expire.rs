@@ -54,5 +54,10 @@ pub fn time_left(call: &mut Call, args: &mut Args, form: TimeForm) -> Outcome {
     let Some(deadline) = entry.deadline else { return Ok((-1).into()) };
     let ms = if form.is_relative() { deadline.since(call.now) } else { deadline };
     let nearest_second = |ms: i64| ((i128::from(ms) + 500) / 1000) as i64;
-    Ok(if form.in_seconds() { ms.map(nearest_second) } else { ms }.into())
+    Ok(match form.in_seconds() {
+        // The documentation does not say how seconds are rounded.
+        true if call.other() => Expect::any_of([ms.map(nearest_second), ms.map(|ms| ms / 1000)]),
+        true => ms.map(nearest_second).into(),
+        false => ms.into(),
+    })
 }

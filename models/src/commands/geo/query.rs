@@ -95,8 +95,8 @@ impl<'a> Query<'a> {
                 "WITHHASH" => self.with_hash = true,
                 "WITHCOORD" => self.with_coordinates = true,
                 "ANY" => self.any = true,
-                "ASC" => self.sort = Some(Sort::Ascending),
-                "DESC" => self.sort = Some(Sort::Descending),
+                "ASC" => call.overriding(self.sort.replace(Sort::Ascending).is_some())?,
+                "DESC" => call.overriding(self.sort.replace(Sort::Descending).is_some())?,
                 "COUNT" => match args.integer()? {
                     count @ 1.. => self.count = Some(count as usize),
                     _ => return fail("ERR COUNT must be > 0"),
@@ -112,9 +112,11 @@ impl<'a> Query<'a> {
                     (self.centre, self.from_position) = (Some(position(call, args)?), true);
                 }
                 "BYRADIUS" if !matches!(self.area, Some(Area::Box { .. })) => {
+                    call.overriding(self.area.is_some())?;
                     self.circle(call, args)?
                 }
                 "BYBOX" if !matches!(self.area, Some(Area::Circle { .. })) => {
+                    call.overriding(self.area.is_some())?;
                     self.rectangle(call, args)?
                 }
                 _ => return fail(SYNTAX),

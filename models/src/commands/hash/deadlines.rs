@@ -156,7 +156,7 @@ pub fn expire(call: &mut Call, args: &mut Args, form: TimeForm) -> Outcome {
     })
 }
 
-/// Redis rounds seconds up, and Valkey to the nearest.
+/// Redis rounds seconds up, and Valkey to the nearest. Others may round down.
 pub fn read_deadlines(call: &mut Call, args: &mut Args, form: TimeForm) -> Outcome {
     let (key, names) = key_and_fields(call, args)?;
     let none = Hash::default();
@@ -171,7 +171,8 @@ pub fn read_deadlines(call: &mut Call, args: &mut Args, form: TimeForm) -> Outco
         if !form.in_seconds() {
             return ms.into();
         }
-        let least = seconds(ms.earliest, call.valkey() || call.other());
+        let least =
+            if call.other() { ms.earliest / 1000 } else { seconds(ms.earliest, call.valkey()) };
         Expect::Between(least, seconds(ms.latest, call.valkey()))
     })))
 }

@@ -158,5 +158,6 @@ pub fn store(call: &mut Call, args: &mut Args, operation: Operation) -> Outcome 
 
 pub fn zintercard(call: &mut Call, args: &mut Args) -> Outcome {
     let size = members(&inputs(call, args)?, Operation::Intersection).len();
+    call.overriding(args.len() > 2)?;
     Ok(size.min(args.final_limit()?).into())
 }

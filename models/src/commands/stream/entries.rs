@@ -32,12 +32,17 @@ pub fn xrevrange(call: &mut Call, args: &mut Args) -> Outcome {
 fn range(call: &Call, key: &[u8], start: Id, end: Id, reverse: bool, args: &mut Args) -> Outcome {
     let mut count = usize::MAX;
     while args.flag("COUNT") {
-        count = args.integer()?.max(0) as usize;
+        count = call.lax_count(args)?.max(0) as usize;
     }
     args.end()?;
     let Some(stream) = find(call, key)? else { return Ok(Expect::empty()) };
     if count == 0 {
-        return Ok(Expect::NullArray);
+        // The documentation promises an array, and Redis sends a null one.
+        return Ok(if call.other() {
+            Expect::empty().or(Expect::NullArray)
+        } else {
+            Expect::NullArray
+        });
     }
     if start > end {
         return Ok(Expect::empty());
@@ -53,7 +58,11 @@ fn range(call: &Call, key: &[u8], start: Id, end: Id, reverse: bool, args: &mut 
 pub fn xdel(call: &mut Call, args: &mut Args) -> Outcome {
     let key = args.next()?;
     if find(call, key)?.is_none() {
-        return Ok(0.into());
+        return if call.refuses(false) {
+            ids::all(args.rest()).map(|_| 0.into())
+        } else {
+            Ok(0.into())
+        };
     }
     let mut deleted = 0;
     for id in ids::all(args.rest())? {

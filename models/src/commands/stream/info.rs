@@ -31,7 +31,7 @@ pub fn xinfo(call: &mut Call, args: &mut Args) -> Outcome {
         _ => {
             let count = match (args.flag("FULL"), args.len()) {
                 (true, 0) => -1,
-                (true, 2) if args.flag("COUNT") => args.integer()?,
+                (true, 2) if args.flag("COUNT") => call.lax_count(args)?,
                 _ => return Err(subcommand_syntax(call)),
             };
             let shown = match count {

@@ -154,7 +154,7 @@ impl<'a> Read<'a> {
             match (option.as_str(), args.len()) {
                 ("STREAMS", 1..) => break,
                 ("COUNT", 1..) => {
-                    read.count = match args.integer()? {
+                    read.count = match call.lax_count(args)? {
                         ..=0 => usize::MAX,
                         count => count as usize,
                     }
