@@ -269,7 +269,9 @@ fn an_other_server_may_refuse_to_queue_only_what_could_never_run() {
 
 #[test]
 fn an_other_server_may_refuse_what_redis_takes_undocumented() {
-    for line in ["LINDEX k a", "XDEL k a", "XRANGE k - + COUNT -1", "SINTERCARD 1 k LIMIT 1 LIMIT 1"] {
+    for line in
+        ["LINDEX k a", "XDEL k a", "XRANGE k - + COUNT -1", "SINTERCARD 1 k LIMIT 1 LIMIT 1"]
+    {
         assert_eq!(other().kind(line, error("ERR no")), RIGHT, "{line}");
         assert_ne!(Session::valkey().kind(line, error("ERR no")), RIGHT, "{line}");
     }
