@@ -37,3 +37,16 @@ fn the_engine_copies_no_bug_of_another_server() {
         passes(&entry.cause.to_string(), &entry.script);
     }
 }
+
+#[test]
+fn the_engine_has_none_of_the_published_findings() {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("corpora/findings");
+    for server in ["kvrocks-2.14.0", "fakeredis-2.42.1"] {
+        let baseline = Baseline::read(folder.join(format!("{server}.toml"))).unwrap();
+        assert!(!baseline.entries().is_empty());
+        for entry in baseline.entries() {
+            assert!(entry.reason.is_some(), "{server}: {} has no reason", entry.cause);
+            passes(&format!("{server}: {}", entry.cause), &entry.script);
+        }
+    }
+}

@@ -78,7 +78,8 @@ fn smembers(call: &mut Call, args: &mut Args) -> Outcome {
 fn smove(call: &mut Call, args: &mut Args) -> Outcome {
     let (source, destination, member) = (args.next()?, args.next()?, args.rest());
     let found = members(call, source)?.contains(&member[0]);
-    if call.exists(source) {
+    // The documentation promises both 0 for a missing source and an error for a wrong destination.
+    if call.exists(source) || call.refuses(false) {
         members(call, destination)?;
     }
     if found && source != destination {
