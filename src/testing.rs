@@ -66,6 +66,7 @@ pub struct TestEngine {
 }
 
 impl TestEngine {
+    /// Equal seeds give equal random picks and equal orders of keys.
     pub fn new(seed: u64) -> Self {
         let mut core = Core::new(seed);
         let client = core.connect();
@@ -78,6 +79,7 @@ impl TestEngine {
         }
     }
 
+    /// The clock that its commands see.
     pub fn clock(&self) -> &TestClock {
         &self.clock
     }
@@ -125,6 +127,7 @@ pub struct TestServer {
 }
 
 impl TestServer {
+    /// Serves on a thread of its own. Equal seeds give equal random picks.
     pub fn start(seed: u64) -> io::Result<Self> {
         let mut server = Server::new(Core::new(seed))?;
         let address = server.listen((Ipv4Addr::LOCALHOST, 0).into())?;
@@ -138,6 +141,7 @@ impl TestServer {
         Ok(TestServer { address, clock, stop, thread: Some(thread) })
     }
 
+    /// Where it listens.
     pub fn address(&self) -> SocketAddr {
         self.address
     }

@@ -3,6 +3,7 @@
 use crate::args::Args;
 use crate::error::{Result, WRONG_TYPE, fail};
 use crate::expect::{Expect, Matcher};
+use crate::long_double::LongDouble;
 use crate::number;
 use crate::number::integer_within;
 use crate::settings::Settings;
@@ -209,7 +210,18 @@ impl Call<'_> {
 /// The actual reply.
 impl<'a> Call<'a> {
     pub fn resp3(&self) -> bool {
-        self.state.sessions.get(&self.client).is_some_and(|session| session.resp3)
+        self.state.speaks_resp3(self.client)
+    }
+
+    pub fn reply_items(&self) -> &'a [Reply] {
+        self.reply.map_or(&[], Reply::items)
+    }
+
+    /// The text that is stored for a sum: the server's own, where other digits are overlooked.
+    pub fn spelling(&self, sum: LongDouble, reply: Option<&Reply>) -> Bytes {
+        let accepted =
+            reply.filter(|reply| self.matcher().accepts(&Expect::Decimal(sum.text()), reply));
+        accepted.and_then(Reply::text).cloned().unwrap_or_else(|| sum.text())
     }
 
     pub fn failed(&self) -> bool {

@@ -13,6 +13,7 @@ use crate::{Bytes, Family};
 type Run = fn(&mut Call, &mut Args) -> Outcome;
 type FindKeys = fn(&[Bytes]) -> Vec<usize>;
 
+/// What the models know of a command.
 #[derive(Clone, Copy, Debug)]
 pub struct Command {
     /// In lower case.
@@ -20,7 +21,9 @@ pub struct Command {
     pub family: Family,
     /// How many words a request has, the name included; below 0, how many at least.
     pub arity: i32,
+    /// It may change data.
     pub writes: bool,
+    /// It may wait for a key.
     pub blocks: bool,
     /// Lower-case names, each with its own arity.
     pub subcommands: &'static [(&'static str, i32)],

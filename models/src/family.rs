@@ -36,6 +36,7 @@ impl Family {
         Family::Scan,
     ];
 
+    /// As `--only` takes it.
     pub fn name(self) -> &'static str {
         match self {
             Family::String => "string",

@@ -9,6 +9,7 @@ use crate::state::State;
 use crate::value::request;
 use crate::{Bytes, Client, Family, Now, Quirk, Reply, Rules, command};
 
+/// What a [`Model`] makes of a reply.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Verdict {
     Right,
@@ -19,6 +20,7 @@ pub enum Verdict {
     Unsure,
 }
 
+/// How a reply is wrong.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Mismatch {
     /// For people, in the notation of a displayed [`Reply`].
@@ -43,6 +45,7 @@ pub struct Model {
 }
 
 impl Model {
+    /// The model of an empty server.
     pub fn new(rules: Rules) -> Model {
         Model { state: State::new(rules.databases, Settings::of(&rules)), rules, woken: None }
     }
@@ -194,6 +197,7 @@ impl Model {
         }
     }
 
+    /// Ends the client's wait, transaction and scans. Its next request is on a new connection.
     pub fn disconnect(&mut self, client: Client) {
         self.state.sessions.remove(&client);
         self.state.waiters.remove(client);
@@ -208,14 +212,17 @@ impl Model {
         (self.state.settings, self.woken) = (Settings::of(&self.rules), None);
     }
 
+    /// Whether the client is between MULTI and its end.
     pub fn in_transaction(&self, client: Client) -> bool {
         self.state.sessions.get(&client).is_some_and(|session| session.transaction.is_some())
     }
 
+    /// Whether the client has switched with HELLO 3.
     pub fn speaks_resp3(&self, client: Client) -> bool {
-        self.state.sessions.get(&client).is_some_and(|session| session.resp3)
+        self.state.speaks_resp3(client)
     }
 
+    /// The database that the client has selected.
     pub fn database_of(&self, client: Client) -> usize {
         self.state.database_of(client)
     }

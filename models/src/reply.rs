@@ -41,6 +41,7 @@ impl Reply {
         }
     }
 
+    /// The value of an integer reply.
     pub fn integer(&self) -> Option<i64> {
         match self {
             Reply::Integer(value) => Some(*value),
@@ -65,10 +66,12 @@ impl Reply {
         }
     }
 
+    /// Whether it is any of the three nulls.
     pub fn is_null(&self) -> bool {
         matches!(self, Reply::Null | Reply::NullBulk | Reply::NullArray)
     }
 
+    /// Whether it is an error reply.
     pub fn is_error(&self) -> bool {
         matches!(self, Reply::Error(_))
     }

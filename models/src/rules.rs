@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+/// Whose server it is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Product {
     Redis,
@@ -95,6 +96,7 @@ impl Quirk {
         self <= Quirk::ErrorCode
     }
 
+    /// As scripts and baselines spell it.
     pub fn name(self) -> &'static str {
         match self {
             Quirk::SimpleForBulk => "simple string for bulk string",
@@ -117,14 +119,17 @@ impl Quirk {
     }
 }
 
+/// What is demanded of one server.
 #[derive(Clone, Debug)]
 pub struct Rules {
     pub dialect: Dialect,
+    /// Differences that are accepted.
     pub overlooked: BTreeSet<Quirk>,
     /// HyperLogLogs are strings in Redis's format. If not, they are opaque and judged by bounds.
     pub redis_hll: bool,
     /// OBJECT ENCODING is judged.
     pub encodings: bool,
+    /// How many separate databases there are.
     pub databases: usize,
     /// The thresholds at the start, by CONFIG name, where they are not the defaults.
     pub settings: BTreeMap<String, String>,

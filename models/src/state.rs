@@ -70,6 +70,10 @@ impl State {
         State { databases: vec![Database::new(); databases.max(1)], settings, ..State::default() }
     }
 
+    pub fn speaks_resp3(&self, client: Client) -> bool {
+        self.sessions.get(&client).is_some_and(|session| session.resp3)
+    }
+
     pub fn database_of(&self, client: Client) -> usize {
         self.sessions.get(&client).map_or(0, |session| session.database)
     }

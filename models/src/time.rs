@@ -16,16 +16,18 @@ pub struct Now {
 pub type Time = Now;
 
 impl Now {
+    /// A moment that is known exactly.
     pub fn at(ms: i64) -> Self {
         Now { earliest: ms, latest: ms }
     }
 
+    /// So many milliseconds later.
     pub fn plus(self, ms: i64) -> Self {
         self.map(|bound| bound.saturating_add(ms))
     }
 
     /// The milliseconds from `start` to this moment.
-    pub fn since(self, start: Now) -> Self {
+    pub(crate) fn since(self, start: Now) -> Self {
         Now {
             earliest: self.earliest.saturating_sub(start.latest),
             latest: self.latest.saturating_sub(start.earliest),
@@ -83,14 +85,19 @@ impl Call<'_> {
         format!("ERR invalid expire time in '{}' command", self.command.name).into()
     }
 
-    /// The deadline that an amount stands for, or `None` if it has come already.
-    pub fn deadline(&self, amount: i64, form: TimeForm) -> Result<Option<Time>> {
+    /// The moment that an amount stands for.
+    pub fn moment(&self, amount: i64, form: TimeForm) -> Result<Time> {
         let base = if form.is_relative() { self.now } else { Time::at(0) };
         let ms = amount.checked_mul(if form.in_seconds() { 1000 } else { 1 });
         let ms = ms.filter(|&ms| base.latest.checked_add(ms).is_some());
-        let ms = ms.ok_or_else(|| self.invalid_expire_time())?;
-        let ahead = if form.is_relative() { ms > 0 } else { Time::at(ms).is_after(self.now)? };
-        Ok(ahead.then(|| base.plus(ms)))
+        Ok(base.plus(ms.ok_or_else(|| self.invalid_expire_time())?))
+    }
+
+    /// The deadline that an amount stands for, or `None` if it has come already.
+    pub fn deadline(&self, amount: i64, form: TimeForm) -> Result<Option<Time>> {
+        let moment = self.moment(amount, form)?;
+        let ahead = if form.is_relative() { amount > 0 } else { moment.is_after(self.now)? };
+        Ok(ahead.then_some(moment))
     }
 
     /// The same for SET and its kin, which refuse an amount below 1.

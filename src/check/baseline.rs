@@ -84,6 +84,7 @@ impl Baseline {
         Baseline { entries: SHIPPED.into_iter().flat_map(|file| parse(file).entries).collect() }
     }
 
+    /// Reads a TOML file, as `respcheck check --known FILE --accept` writes it.
     pub fn read(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
         let text = fs::read_to_string(path).map_err(Error::file(path))?;

@@ -3,6 +3,7 @@
 use std::io;
 use std::path::PathBuf;
 
+/// Why a campaign could not do its job. A wrong reply is a [`Finding`](crate::Finding) instead.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {

@@ -16,13 +16,16 @@ const CONTEXT: usize = 400;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Finding {
+    /// What makes it one bug, whichever plan shows it.
     pub cause: Cause,
     /// The command at fault in the script, also where the cause runs through many.
     pub command: String,
     /// The commands that show it, from an empty server.
     #[serde(rename = "steps")]
     pub script: String,
+    /// What the models would have accepted.
     pub expected: String,
+    /// What the server did.
     pub got: String,
     /// Whether a baseline lists it.
     pub known: bool,

@@ -17,7 +17,9 @@ use super::survey::Survey;
 pub struct Summary {
     /// The server's name and version.
     pub server: String,
+    /// The campaign's seed.
     pub seed: u64,
+    /// How many plans ran.
     pub plans: u64,
     /// Replies judged while exploring.
     pub commands_checked: u64,
@@ -44,6 +46,7 @@ pub struct Summary {
     pub abandoned: u64,
     /// For each kind of fault, how often a simulation injected it.
     pub faults: BTreeMap<String, u64>,
+    /// How much time passed on a simulation's clock.
     pub simulated_seconds: f64,
     /// Why the run ended early, if it did.
     pub stopped: Option<String>,

@@ -148,6 +148,11 @@ impl Core {
         }
     }
 
+    /// Whether the client waits in a blocking command.
+    pub fn is_blocked(&self, id: ClientId) -> bool {
+        self.engine.client(id).session.blocked.is_some()
+    }
+
     /// Whether the connection is to be closed once its output is sent.
     pub fn is_closing(&self, id: ClientId) -> bool {
         let client = self.engine.client(id);

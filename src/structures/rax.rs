@@ -92,12 +92,6 @@ impl<'a, V> Cursor<'a, V> {
     pub fn after(&self) -> Option<Self> {
         self.rax.cursor(self.rax.first_from(self.at, 0))
     }
-
-    /// The next smaller key.
-    pub fn before(&self) -> Option<Self> {
-        let (parent, slot) = self.rax.place(self.at)?;
-        self.rax.cursor(self.rax.last_before(parent, slot))
-    }
 }
 
 impl<V> Default for Rax<V> {

@@ -79,3 +79,16 @@ fn command_and_time_describe_the_server() {
     server.now += 25;
     server.expect(0, "TIME", "*2 $10 1700000000 $5 25000");
 }
+
+#[test]
+fn unlink_and_an_async_flush_leave_large_values_to_be_freed_elsewhere() {
+    let mut server = Fixture::new();
+    let (disposal, garbage) = std::sync::mpsc::channel();
+    server.core.status().disposal = Some(disposal);
+    let members: String = (0..1000).map(|number| format!(" m{number}")).collect();
+    server.send(0, &format!("SADD large{members}; COPY large other; SADD small m; SET k v"));
+    server.expect(0, "UNLINK small; DEL other", ":1 :1");
+    assert_eq!(garbage.try_iter().count(), 0);
+    server.expect(0, "UNLINK large missing; FLUSHALL ASYNC; DBSIZE", ":1 +OK :0");
+    assert_eq!(garbage.try_iter().count(), 2);
+}

@@ -64,8 +64,32 @@ fn client(call: &mut Call, args: &mut Args) -> Outcome {
             }
         }
         "ID" => Ok(Expect::Between(0, i64::MAX)),
-        _ => Ok(Expect::Anything),
+        _ if call.other() || call.reply.is_none() => Ok(Expect::Anything),
+        "HELP" => {
+            let lines = call.reply.map_or(&[][..], Reply::items);
+            Ok(some_line_has(lines.iter().filter_map(Reply::text), &["GETNAME".into()]))
+        }
+        "LIST" if !args.is_empty() => Ok(Expect::Anything),
+        // INFO and LIST describe a client a line, and this one is among them.
+        _ => {
+            let name = call.session().name.clone().unwrap_or_default();
+            let name = format!("name={}", String::from_utf8_lossy(&name));
+            let text = call.reply.and_then(Reply::text).cloned().unwrap_or_default();
+            let lines: Vec<Bytes> = text.split(|&byte| byte == b'\n').map(Bytes::from).collect();
+            Ok(some_line_has(lines.iter(), &[name, format!("db={}", call.selected())]))
+        }
     }
+}
+
+/// Text for people: all that is fixed is that one of its lines has these words.
+fn some_line_has<'a>(mut lines: impl Iterator<Item = &'a Bytes>, words: &[String]) -> Expect {
+    let has = |line: &Bytes, word: &String| {
+        line.split(|&byte| byte == b' ').any(|part| part == word.as_bytes())
+    };
+    if lines.any(|line| words.iter().all(|word| has(line, word))) {
+        return Expect::Anything;
+    }
+    Expect::Wrong { kind: "missing line", expected: format!("a line with {}", words.join(" and ")) }
 }
 
 /// An empty name is none.

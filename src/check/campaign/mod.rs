@@ -51,8 +51,11 @@ pub enum Limit {
 /// ```
 #[derive(Clone, Debug)]
 pub struct Campaign {
+    /// Decides every plan.
     pub seed: u64,
+    /// When to stop.
     pub limit: Limit,
+    /// Which part of the plans to run.
     pub shard: Shard,
     /// The families of commands to explore.
     pub families: Vec<Family>,

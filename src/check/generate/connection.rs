@@ -24,6 +24,9 @@ pub const PROBES: &[&str] = &[
     "CLIENT GETNAME",
     "CLIENT SETNAME x",
     "CLIENT ID",
+    "CLIENT INFO",
+    "CLIENT LIST",
+    "CLIENT HELP",
     "CLIENT SETINFO LIB-NAME x",
     "CLIENT SETINFO LIB-VER x",
     "DBSIZE",
@@ -44,9 +47,21 @@ pub const PROBES: &[&str] = &[
     "TIME",
 ];
 
-/// Only as a user who does not exist, which fails the same way whatever the server's passwords.
 fn auth(g: &mut Draft) -> Words {
-    words!["nosuch", g.value(), g.chance(20).then_some("x")]
+    if has_no_password(g) && g.chance(25) {
+        return words![g.value()];
+    }
+    words![user(g), g.value(), g.chance(20).then_some("x")]
+}
+
+/// Only a server in this process is known to have none.
+fn has_no_password(g: &Draft) -> bool {
+    g.profile.virtual_clock && g.profile.owned
+}
+
+/// A user who does not exist fails the same way whatever the server's passwords.
+fn user(g: &mut Draft) -> &'static str {
+    if has_no_password(g) && g.chance(50) { "default" } else { "nosuch" }
 }
 
 fn name(g: &mut Draft) -> Bytes {
@@ -54,7 +69,7 @@ fn name(g: &mut Draft) -> Bytes {
 }
 
 fn client(g: &mut Draft) -> Words {
-    match g.below(10) {
+    match g.below(13) {
         0..3 => words!["GETNAME", g.chance(10).then_some("x")],
         3..7 => {
             g.then.push(words!["CLIENT", "GETNAME"]);
@@ -62,6 +77,7 @@ fn client(g: &mut Draft) -> Words {
         }
         7 => words!["ID"],
         8 => words!["SETINFO", g.pick(&["LIB-NAME", "LIB-VER", "nosuch"]), name(g)],
+        9..12 => words![g.pick(&["INFO", "INFO", "LIST", "HELP"])],
         _ => words!["nosuch"],
     }
 }
@@ -92,6 +108,7 @@ fn hello(g: &mut Draft) -> Words {
     g.then.push(words!["CLIENT", "GETNAME"]);
     let version = if g.profile.resp3 { g.pick(&["2", "3", "3"]) } else { "2" };
     match g.below(10) {
+        0 if has_no_password(g) => words![version, "AUTH", user(g), g.value()],
         0..5 => words![version],
         5..7 => words![version, "SETNAME", g.pick(&["a", "b", ""])],
         7 => words![],

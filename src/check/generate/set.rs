@@ -146,6 +146,10 @@ fn operands(g: &mut Draft) -> Vec<Key> {
         // Servers choose another algorithm for many small operands.
         let key = g.new_key(Family::Set);
         g.fill(key, 1);
+        if g.chance(50) {
+            let first = g.key(Family::Set);
+            return [first].into_iter().chain([key; 8]).collect();
+        }
     }
     (0..count).map(|_| g.key(Family::Set)).collect()
 }

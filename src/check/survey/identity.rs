@@ -12,11 +12,14 @@ pub type Version = (u32, u32, u32);
 /// A server's name and version, such as `valkey 9.1.0`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Identity {
+    /// In lower case; `other` if the server does not say.
     pub name: String,
+    /// Major, minor and patch; zeros if unknown.
     pub version: Version,
 }
 
 impl Identity {
+    /// The embedded engine.
     pub fn engine() -> Self {
         let version = parse_version(env!("CARGO_PKG_VERSION")).unwrap_or_default();
         Identity { name: "respcheck".into(), version }
@@ -56,7 +59,7 @@ impl Identity {
         Ok(by_info.or_else(by_hello).or_else(redis).unwrap_or(unknown))
     }
 
-    pub fn dialect(&self) -> Dialect {
+    pub(crate) fn dialect(&self) -> Dialect {
         match self.name.as_str() {
             "respcheck" => Dialect::REFERENCE,
             "redis" => Dialect { product: Product::Redis, version: self.version },

@@ -82,8 +82,17 @@ impl Target for Embedded {
     }
 
     fn advance(&mut self, millis: i64) -> io::Result<()> {
-        self.now += millis;
-        self.guarded(|this| this.core.tick(this.now))
+        self.guarded(|Self { core, connections, now, .. }| {
+            if millis < 0 {
+                // What has expired stays so.
+                core.tick(*now);
+            }
+            *now += millis;
+            // Half the time nothing sweeps, so commands meet keys and fields that are overdue.
+            if *now % 2 == 0 || connections.values().any(|&id| core.is_blocked(id)) {
+                core.tick(*now);
+            }
+        })
     }
 
     fn validate(&mut self) -> Result<(), String> {

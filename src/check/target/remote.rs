@@ -24,6 +24,7 @@ pub struct Remote {
 }
 
 impl Remote {
+    /// Connects only once there is something to send.
     pub fn new(address: Address) -> Self {
         Remote { address, connections: BTreeMap::new(), chunk: vec![0; 64 << 10].into() }
     }

@@ -114,6 +114,7 @@ pub struct Spawned {
 }
 
 impl Spawned {
+    /// Starts the server, and waits until it answers.
     pub fn start(launch: Launch) -> Result<Self, Error> {
         let program = PathBuf::from(&launch.words[0]);
         let failed = |error: io::Error| Error::Spawn(format!("{}: {error}", program.display()));

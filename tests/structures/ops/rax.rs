@@ -64,8 +64,7 @@ pub fn assert_seeks_alike(rax: &Rax<u8>, map: &BTreeMap<Vec<u8>, u8>, key: Vec<u
 
 pub fn assert_holds(rax: &Rax<u8>, map: &BTreeMap<Vec<u8>, u8>) {
     assert!(rax.iter().map(read).eq(map.iter().map(copy)));
-    let backwards = std::iter::successors(rax.last(), Cursor::before);
-    assert!(backwards.map(read).eq(map.iter().rev().map(copy)));
+    assert_eq!(rax.last().map(read), map.last_key_value().map(copy));
 }
 
 fn read(cursor: Cursor<u8>) -> (Vec<u8>, u8) {

@@ -8,10 +8,6 @@ pub fn expire(call: &mut Call, args: &mut Args, form: TimeForm) -> Outcome {
     let (key, amount, options) = (args.next()?, args.next()?, args.rest());
     let known = ["NX", "XX", "GT", "LT"];
     if let Some(unknown) = options.iter().find(|it| !known.contains(&keyword(it).as_str())) {
-        let mut unknown = until_nul(unknown);
-        while let [shorter @ .., b'\r' | b'\n'] = unknown {
-            unknown = shorter;
-        }
         return fail(quoting("ERR Unsupported option {}", &[unknown]));
     }
     let [nx, xx, gt, lt] = known.map(|name| options.iter().any(|option| keyword(option) == name));
@@ -22,10 +18,7 @@ pub fn expire(call: &mut Call, args: &mut Args, form: TimeForm) -> Outcome {
         return fail("ERR GT and LT options at the same time are not compatible");
     }
     let amount = integer(amount)?;
-    let deadline = call.deadline(amount, form)?;
-
-    let base = if form.is_relative() { call.now } else { Time::at(0) };
-    let new = base.plus(if form.in_seconds() { amount * 1000 } else { amount });
+    let (deadline, new) = (call.deadline(amount, form)?, call.moment(amount, form)?);
     // If the clock leaves it open which is later, the server's word counts.
     let later = |a: Time, b: Time| a.is_after(b).unwrap_or(call.replied(&1.into()));
     let allowed = match call.entry(key).map(|entry| entry.deadline) {

@@ -57,7 +57,7 @@ pub fn sort(call: &mut Call, args: &mut Args) -> Outcome {
     let window = start..start.saturating_add(count.try_into().unwrap_or(usize::MAX));
 
     let Some(destination) = options.store else {
-        let replied = call.reply.map_or(&[][..], |reply| reply.items()).chunks(options.gets.len());
+        let replied = call.reply_items().chunks(options.gets.len());
         let replied = replied.map(|row| row.iter().map(|item| item.text().cloned()).collect());
         return Ok(Expect::array(settle(&ties, window, replied).concat()));
     };

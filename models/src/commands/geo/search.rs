@@ -10,10 +10,10 @@ use super::blind_spots::{BLIND_SPOTS, hides};
 use super::earth::Position;
 use super::query::{Area, Form, Query, Sort};
 use super::{Distance, coordinates};
+use crate::Quirk;
 use crate::commands::prelude::*;
 use crate::commands::sorted_set::{chosen_size, scores, store_result};
 use crate::value::sorted_set::{Candidate, Choice, Scores};
-use crate::{Quirk, Reply};
 
 /// A member that the result may hold.
 struct Hit<'a> {
@@ -134,7 +134,7 @@ fn cut(hits: &mut Vec<Hit>, query: &Query) -> RangeInclusive<usize> {
 
 /// The right reply that is most like the server's, and so that very one if it is right.
 fn list(call: &Call, mut hits: Vec<Hit>, sizes: RangeInclusive<usize>, query: &Query) -> Expect {
-    let items = call.reply.map_or(&[][..], Reply::items);
+    let items = call.reply_items();
     let names = items.iter().filter_map(|item| item.items().first().unwrap_or(item).text());
     let places: BTreeMap<&Bytes, usize> = names.zip(0..).collect();
     hits.sort_by_key(|hit| (!hit.required, !places.contains_key(hit.member)));

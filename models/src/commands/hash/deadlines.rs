@@ -30,8 +30,7 @@ impl Deadline {
             return fail("ERR invalid expire time, must be >= 0");
         }
         let has_come = call.deadline(amount, form)?.is_none();
-        let base = if form.is_relative() { call.now } else { Time::at(0) };
-        let time = base.plus(amount * if form.in_seconds() { 1000 } else { 1 });
+        let time = call.moment(amount, form)?;
         if call.refuses(!call.valkey()) && time.is_after(Time::at((1 << 46) - 1))? {
             return fail(call.invalid_expire_time());
         }
@@ -135,7 +134,7 @@ pub fn expire(call: &mut Call, args: &mut Args, form: TimeForm) -> Outcome {
     fields(call, key)?;
     let new = Deadline::parse(call, args.next()?, form)?;
     let (conditions, names) = conditions_and_fields(call, args)?;
-    let mut answers = call.reply.map_or(&[][..], |reply| reply.items()).iter();
+    let mut answers = call.reply_items().iter();
     for_each_field(call, key, names, |hash, name| {
         // The server knows better which of two nearly equal deadlines is later.
         let done = answers.next().and_then(|answer| answer.integer()) != Some(REFUSED);

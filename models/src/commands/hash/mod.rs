@@ -106,12 +106,9 @@ fn hincrbyfloat(call: &mut Call, args: &mut Args) -> Outcome {
     let old =
         fields(call, key)?.get(name).map_or(Some(LongDouble::ZERO), |it| LongDouble::parse(it));
     let sum = old.ok_or("ERR hash value is not a float")?.plus(increment);
-    let sum = sum.ok_or("ERR increment would produce NaN or Infinity")?.text();
-    // Where other digits are overlooked, the field holds those.
-    let expect = Expect::Decimal(sum.clone());
-    let printed = call.reply.and_then(|reply| reply.text()).filter(|_| call.replied(&expect));
-    update(call, key, name, printed.unwrap_or(&sum))?;
-    Ok(expect)
+    let sum = sum.ok_or("ERR increment would produce NaN or Infinity")?;
+    update(call, key, name, &call.spelling(sum, call.reply))?;
+    Ok(Expect::Decimal(sum.text()))
 }
 
 fn hdel(call: &mut Call, args: &mut Args) -> Outcome {

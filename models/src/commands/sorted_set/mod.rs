@@ -123,7 +123,7 @@ fn listing<'a>(
 
 /// The members and scores in the server's reply to a request WITHSCORES, flat or in pairs.
 fn shown_scores(call: &Call) -> Scores {
-    let items = call.reply.map_or(&[][..], Reply::items);
+    let items = call.reply_items();
     let texts: Vec<&Bytes> = items
         .iter()
         .flat_map(|item| item.items().iter().chain([item]))

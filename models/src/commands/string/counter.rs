@@ -45,15 +45,8 @@ pub fn incrbyfloat(call: &mut Call, args: &mut Args) -> Outcome {
     let key = args.next()?;
     let sum = stored_float(call, key)?.plus(LongDouble::parse(args.next()?).ok_or(NOT_FLOAT)?);
     let sum = sum.ok_or("ERR increment would produce NaN or Infinity")?;
-    write(call, key, Str::text(key, spelling(call, sum, call.reply)), Lifetime::Kept);
+    write(call, key, Str::text(key, call.spelling(sum, call.reply)), Lifetime::Kept);
     Ok(Expect::Decimal(sum.text()))
-}
-
-/// The text that is stored for a sum: the server's own, where other digits are overlooked.
-fn spelling(call: &Call, sum: LongDouble, reply: Option<&Reply>) -> Bytes {
-    let accepted =
-        reply.filter(|reply| call.matcher().accepts(&Expect::Decimal(sum.text()), reply));
-    accepted.and_then(Reply::text).cloned().unwrap_or_else(|| sum.text())
 }
 
 /// INCREX's options by name, each with its argument if it takes one.
@@ -131,14 +124,14 @@ fn add_float_within(
         return Ok(floats(call, [old, LongDouble::ZERO]));
     }
     let applied = new.plus(old.negated()).ok_or("ERR applied increment would be Infinity")?;
-    let text = spelling(call, new, call.reply.and_then(|reply| reply.items().first()));
+    let text = call.spelling(new, call.reply.and_then(|reply| reply.items().first()));
     write(call, key, Str::text(key, text), lifetime);
     Ok(floats(call, [new, applied]))
 }
 
 /// In RESP3 these are doubles, though with all the digits of a long double.
 fn floats(call: &Call, numbers: [LongDouble; 2]) -> Expect {
-    let mut replies = call.reply.map_or(&[][..], Reply::items).iter();
+    let mut replies = call.reply_items().iter();
     Expect::array(numbers.map(|number| match (number.text(), replies.next()) {
         (text, _) if !call.resp3() => Expect::Decimal(text),
         (text, Some(Reply::Double(got))) if *got == text => Expect::Anything,

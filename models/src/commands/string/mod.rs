@@ -102,7 +102,7 @@ fn getset(call: &mut Call, args: &mut Args) -> Outcome {
 }
 
 fn mget(call: &mut Call, args: &mut Args) -> Outcome {
-    let mut replies = call.reply.map_or(&[][..], Reply::items).iter();
+    let mut replies = call.reply_items().iter();
     let values =
         args.rest().iter().map(|key| shown(call, key, replies.next()).unwrap_or(Expect::Null));
     Ok(Expect::array(values))

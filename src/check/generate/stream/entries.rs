@@ -14,7 +14,7 @@ pub fn xadd(g: &mut Draft) -> Words {
     }
     let idempotent = g.chance(20) && !g.profile.missing.contains("xcfgset");
     if idempotent {
-        options.push(idempotence(g));
+        options.extend((0..1 + usize::from(g.chance(3))).map(|_| idempotence(g)));
     }
     if g.chance(40) {
         g.shuffle(&mut options);
@@ -90,6 +90,11 @@ pub fn references(g: &mut Draft, key: Key, percent: usize) -> Words {
 pub fn xtrim(g: &mut Draft) -> Words {
     let key = g.key(Family::Stream);
     let mut options = trimming(g, key);
+    if g.chance(3) {
+        // Options with no threshold to go with.
+        options[0] = words![g.chance(50).then_some(("LIMIT", 1))];
+        options.push(words![g.pick(REFERENCES)]);
+    }
     if g.chance(20) {
         g.shuffle(&mut options);
     }
@@ -144,11 +149,14 @@ pub fn block(g: &mut Draft) -> Words {
 
 pub fn xread(g: &mut Draft) -> Words {
     let keys: Vec<Key> = (0..g.pick(&[1, 1, 1, 2, 2, 3])).map(|_| g.key(Family::Stream)).collect();
-    let mut options = [count(g, keys[0], 50), block(g)];
+    // What only XREADGROUP takes.
+    let stray = g.chance(3).then(|| g.pick(&[&["NOACK"][..], &["GROUP", "a", "a"]]).to_vec());
+    let mut options = [count(g, keys[0], 50), block(g), words![stray]];
     let blocks = !options[1].is_empty();
     g.shuffle(&mut options);
     let from = |&key: &Key| {
         let id: Bytes = match g.below(10) {
+            _ if g.chance(2) => ">".into(),
             0..5 if blocks => "$".into(),
             0 => "$".into(),
             1..4 => "0".into(),

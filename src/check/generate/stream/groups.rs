@@ -171,6 +171,8 @@ pub fn xreadgroup(g: &mut Draft) -> Words {
         g.provide_group(key, &group);
         let read = g.outline(key).progress(&group);
         ids.push(match g.below(10) {
+            // What only XREAD takes.
+            _ if g.chance(1) => g.pick(&["$", "+"]).into(),
             _ if !g.chance(history) => {
                 g.outline(key).place(&group, read.map(|read| read + 2));
                 ">".into()
