@@ -103,8 +103,7 @@ const WORKLOADS: &[(&Data, usize, &[&str])] = &[
 
 pub fn run(load: Load, filter: &Filter) -> Result<()> {
     let Load { connections, pipeline } = load;
-    let title =
-        format!("Server CPU per command (ns), `-c {connections} -P {pipeline}`");
+    let title = format!("Server CPU per command (ns), `-c {connections} -P {pipeline}`");
     let mut table = Comparison::new(&title, "Data: command");
     let driver = Driver::new(load)?;
     for &(data, range, commands) in WORKLOADS {

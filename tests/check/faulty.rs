@@ -94,6 +94,8 @@ pub struct Faulty {
     /// Shared, so that a test can look at what a campaign left.
     pub server: Rc<RefCell<dyn Target>>,
     pub tenure: Tenure,
+    /// The fault also sees EXEC, and requests that may block, which it can only rewrite.
+    pub sees_more: bool,
     fault: Rc<Fault>,
     connections: BTreeMap<usize, Connection>,
     crashed: bool,
@@ -109,6 +111,7 @@ impl Faulty {
         Faulty {
             server,
             tenure,
+            sees_more: false,
             fault: Rc::new(fault),
             connections: BTreeMap::new(),
             crashed: false,
@@ -144,12 +147,17 @@ impl Target for Faulty {
             // Only the last request of a batch can be one that blocks.
             connection.may_be_blocked =
                 waits && requests.peek().is_none() && !connection.in_transaction;
+            let is_seen = match connection.in_transaction {
+                true => self.sees_more && call.is("exec"),
+                false => self.sees_more || !connection.may_be_blocked,
+            };
+            if is_seen {
+                (self.fault)(&mut call);
+            }
             if connection.may_be_blocked {
                 let mut request = Vec::new();
                 write_request(&mut request, &call.argv);
                 return server.send(client, &request);
-            } else if !connection.in_transaction {
-                (self.fault)(&mut call);
             }
             (connection.closed, self.crashed) = (call.hangs_up, call.crashes);
             let reply = call.reply().clone();

@@ -42,11 +42,8 @@ pub const PROBES: &[&str] = &[
 
 /// Noise, or long stretches of equal bits with a few others among them.
 pub fn fill(g: &mut Draft, key: Key, count: usize) {
-    let length = match count {
-        ..=12 if g.chance(25) => g.pick(&[16, 32, 64]) + count - 1,
-        1000.. if g.chance(15) => 8 * count,
-        _ => count,
-    };
+    let length =
+        if count <= 12 && g.chance(25) { g.pick(&[16, 32, 64]) + count - 1 } else { count };
     // Some servers keep a bitmap that SETBIT made in a type of its own.
     if g.chance(35) {
         let mut bits = vec![8 * length - 1 - g.below(8)];

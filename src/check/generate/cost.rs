@@ -12,10 +12,9 @@ pub fn is_costly(argv: &[Bytes]) -> bool {
     let integer = |at: usize| argv.get(at).and_then(|text| number::<i64>(text));
     let grows = |bytes: i64| (LONGEST_STRING..REFUSED_STRING).contains(&bytes);
     match name.to_ascii_lowercase().as_slice() {
-        // The most negative count has no opposite, and is refused. With values, old servers may hang.
+        // The most negative count has no opposite, and is refused.
         b"srandmember" | b"hrandfield" | b"zrandmember" => {
-            let least = if argv.len() > 3 { i64::MIN } else { -i64::MAX };
-            integer(2).is_some_and(|count| (least..-MOST_PICKS).contains(&count))
+            integer(2).is_some_and(|count| (-i64::MAX..-MOST_PICKS).contains(&count))
         }
         b"setrange" => integer(2).is_some_and(grows),
         b"setbit" => integer(2).is_some_and(|bit| grows(bit / 8)),

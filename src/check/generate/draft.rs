@@ -192,13 +192,23 @@ impl<'a> Draft<'a> {
             return;
         }
         let write = (command.writes || command.blocks).then(|| request.argv.clone());
+        let written: Vec<Key> = write.iter().flat_map(|argv| self.keys_of(command, argv)).collect();
+        let may_watch = self.queueing.is_none() && !written.is_empty();
+        let watched = may_watch && self.choices.chance(self.swarm.watched);
+        if watched {
+            let key = self.pick(&written);
+            self.send(words!["WATCH", key]);
+        }
         if self.may_block(command, &request.argv) {
             self.send_blocking(command, request);
         } else {
             self.send_request(request);
         }
         then.into_iter().for_each(|argv| self.send(argv));
-        for key in write.iter().flat_map(|argv| self.keys_of(command, argv)).collect::<Vec<_>>() {
+        if watched {
+            ["MULTI", "EXEC"].into_iter().for_each(|name| self.send(words![name]));
+        }
+        for key in written {
             if self.size(key) == 0 && self.sketch(key).family == command.family && self.chance(30) {
                 self.grow(key, 1);
             }
@@ -223,10 +233,18 @@ impl<'a> Draft<'a> {
         if self.chance(30) {
             self.disconnect(waiter);
         }
+        // Serving a client that has waited is a path of its own, for every command and option.
+        let starves = command.family != Family::Stream && !keys.is_empty() && self.chance(30);
+        if starves {
+            self.send(words!["DEL", keys.clone()]);
+            keys.iter().for_each(|&key| self.replace(key, command.family, 0));
+        }
         self.as_client(waiter, |draft| draft.send_request(request));
-        if !keys.is_empty() && self.chance(25) {
-            let (key, count) = (self.pick(&keys), 1 + self.below(3));
-            self.fill(key, count);
+        if !keys.is_empty() && self.chance(if starves { 85 } else { 35 }) {
+            for _ in 0..keys.len().min(2) {
+                let (key, count) = (self.pick(&keys), 1 + self.below(4));
+                self.fill(key, count);
+            }
         } else if self.profile.virtual_clock && self.chance(40) {
             self.pass_time();
         }

@@ -6,6 +6,7 @@ use respcheck_models::{Bytes, Family};
 
 use super::draft::Draft;
 use super::stream::Outline;
+use super::swarm::Swarm;
 use super::{TYPES, typed};
 
 /// Plain names first; then names that are empty, binary, long, patterns, or prefixes of each other.
@@ -36,6 +37,8 @@ const NAMES: [&[u8]; 24] = [
     b"key:with:a:name:that:is:longer:than:most:inline:buffers:are:made:to:hold",
 ];
 const PLAIN_NAMES: usize = 12;
+/// A value of more elements is costly to build and to read.
+pub const LARGE: usize = 50;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Key(usize);
@@ -133,8 +136,9 @@ impl Draft<'_> {
     /// A key for one of the family's commands. It mostly holds the right type, and is filled first if
     /// need be. Else it is missing, of another type, or one that the request has named already.
     pub fn key(&mut self, family: Family) -> Key {
-        let (named, strays) = (self.keys.named.clone(), self.swarm.strays);
-        let key = if !named.is_empty() && self.chance(12) {
+        let Swarm { strays, aliases, .. } = self.swarm;
+        let named = self.keys.named.clone();
+        let key = if !named.is_empty() && self.chance(aliases) {
             self.pick(&named)
         } else if self.chance(strays) {
             self.stray_key(family)
@@ -169,6 +173,9 @@ impl Draft<'_> {
             if own.iter().any(|key| !named.contains(key)) {
                 own.retain(|key| !named.contains(key));
             }
+            if own.iter().any(|&key| self.size(key) > LARGE) && self.chance(80) {
+                own.retain(|&key| self.size(key) > LARGE);
+            }
             self.pick(&own)
         };
         let refills =
@@ -202,12 +209,7 @@ impl Draft<'_> {
     /// A plan of large values builds only a few: they are what it spends its time on.
     fn fill_size(&mut self, key: Key) -> usize {
         let size = self.swarm.size;
-        let large = self.keys.such_that(|sketch| sketch.size > 50).len();
-        if size > 50
-            && self.size(key) < 50
-            && self.swarm.large_fills > 0
-            && (large == 0 || self.chance(50))
-        {
+        if size > LARGE && self.size(key) < LARGE && self.swarm.large_fills > 0 && self.chance(30) {
             self.swarm.large_fills -= 1;
             return size;
         }

@@ -3,7 +3,7 @@
 use respcheck_models::{Family, command};
 
 use super::draft::Draft;
-use super::{TYPES, hyperloglog, scan};
+use super::{hyperloglog, scan, tours};
 
 /// The families that have blocking commands.
 const BLOCKING: [Family; 3] = [Family::List, Family::SortedSet, Family::Stream];
@@ -13,24 +13,44 @@ pub fn draw(g: &mut Draft, number: u64) {
     let wants = |family| profile.families.contains(&family);
     let families: Vec<Family> =
         profile.families.iter().copied().filter(|&family| family != Family::Scan).collect();
-    // The periods are prime, so that every shard gets every kind.
-    let every = |period: u64| number % period == period / 2;
-    let accuracy_period = if families.len() == 1 { 3 } else { 89 };
-    if wants(Family::Scan) && (families.is_empty() || every(43)) {
+    let subjects = tours::subjects(&families);
+    // The periods are prime, so that every shard gets every kind. A real server runs few plans, so
+    // the rare kinds come round sooner; the engine runs many, and waits for no clock.
+    let round = |on_server: u64, on_engine: u64| {
+        let period = if profile.virtual_clock { on_engine } else { on_server };
+        (number % period == period / 2).then_some(number / period)
+    };
+    let tour = |on_server, on_engine| {
+        let turn = round(on_server, on_engine)?.checked_rem(subjects.len() as u64)?;
+        Some(subjects[turn as usize])
+    };
+    // Without an exact count to compare with, a bias shows only in some sixty trials.
+    let trials = match profile.redis_hll && profile.redis_estimator {
+        _ if families.len() == 1 => round(3, 3),
+        true => round(67, 89),
+        false => round(23, 23),
+    };
+    if wants(Family::Scan) && (families.is_empty() || round(17, 43).is_some()) {
         scan::plan(g);
-    } else if wants(Family::HyperLogLog) && every(accuracy_period) {
-        hyperloglog::accuracy_plan(g, number / accuracy_period);
+    } else if let Some(round) = trials.filter(|_| wants(Family::HyperLogLog)) {
+        hyperloglog::accuracy_plan(g, round);
     } else if families.is_empty() {
         // Nothing was asked for.
-    } else if every(53) {
-        let size = g.between(1000, 2500) * g.pick(&[1, 1, 1, 2]);
-        large_values(g, &families, size);
-    } else if every(13) {
-        let size = g.pick(&[64, 100, 128, 128, 128, 200, 256, 512]) + g.between(-3, 3);
-        large_values(g, &families, size);
-    } else if every(if profile.virtual_clock { 11 } else { 211 }) {
+    } else if let Some(family) = tour(19, 149) {
+        let (least, most) =
+            g.weighted(&[(9, (1030, 2600)), (10, (4100, 5500)), (1, (10_001, 10_500))]);
+        let size = g.between(least, most) as usize;
+        tours::large_values(g, family, size, usize::MAX);
+    } else if let Some(family) = tour(29, 31) {
+        // Around the default thresholds.
+        let size = g.pick(&[64, 100, 128, 128, 128, 200, 256, 512, 512]) + g.between(-3, 3);
+        tours::large_values(g, family, size as usize, usize::MAX);
+    } else if let Some(family) = tour(37, 101) {
+        let length = g.pick(&[300, 1100, 2100, 4200, 5200, 8300, 8300, 17_000]);
+        tours::long_members(g, family, length);
+    } else if round(211, 11).is_some() {
         expiry(g, &families);
-    } else if every(if profile.virtual_clock { 7 } else { 17 }) {
+    } else if round(13, 7).is_some() {
         several_clients(g, &families);
     } else {
         everyday(g, &families);
@@ -40,10 +60,14 @@ pub fn draw(g: &mut Draft, number: u64) {
 pub fn draw_concurrent(g: &mut Draft) {
     let mut families = g.profile.families.clone();
     let scans = families.extract_if(.., |family| *family == Family::Scan).count() > 0;
+    let subjects = tours::subjects(&families);
     match g.below(400) {
         choice if scans && (choice == 0 || families.is_empty()) => scan::plan(g),
         _ if families.is_empty() => {}
-        0..10 => large_values(g, &families, 130),
+        0..10 if !subjects.is_empty() => {
+            let family = g.pick(&subjects);
+            tours::large_values(g, family, 130, 40);
+        }
         10..80 => expiry(g, &families),
         80..240 => several_clients(g, &families),
         _ => everyday(g, &families),
@@ -56,23 +80,11 @@ fn everyday(g: &mut Draft, families: &[Family]) {
     if g.profile.databases > 1 && g.chance(3) {
         g.select(1);
     }
-    let length = g.weighted(&[(4, 8), (4, 20), (2, 40), (1, 120)]);
-    steps(g, length, 1);
-}
-
-/// Values around and far past the default thresholds, by their real size.
-fn large_values(g: &mut Draft, families: &[Family], size: i64) {
-    let mut holders = families.to_vec();
-    holders.retain(|family| TYPES.contains(family) || *family == Family::Generic);
-    if holders.is_empty() {
-        return everyday(g, families);
+    if families.contains(&Family::Transactions) && !g.profile.missing.contains("watch") {
+        g.swarm.watched = g.weighted(&[(14, 0), (1, 70)]);
     }
-    g.draw_commands(&holders);
-    g.swarm.size = size as usize;
-    (g.swarm.large_fills, g.swarm.keys, g.swarm.refills) = (4, g.swarm.keys.min(2), 100);
-    (g.swarm.strays, g.swarm.malformed) = (3, 2);
-    g.swarm.long_strings = g.chance(30);
-    steps(g, 40, 1);
+    let length = g.weighted(&[(3, 8), (4, 20), (3, 40), (1, 120)]);
+    steps(g, length, 1);
 }
 
 /// Keys and fields that expire while the plan runs. A real clock is waited for once.
@@ -118,7 +130,6 @@ fn several_clients(g: &mut Draft, families: &[Family]) {
 fn steps(g: &mut Draft, count: usize, clients: usize) {
     // Thresholds mostly move before there are values, and sometimes under them.
     let lowers_at = match g.below(100) {
-        _ if g.swarm.size > 50 && g.chance(80) => None,
         0..70 => None,
         70..96 => Some(0),
         _ => Some(g.below(count)),

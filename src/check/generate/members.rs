@@ -103,11 +103,20 @@ impl Draft<'_> {
         }
     }
 
+    /// Makes all of the plan's members so long.
+    pub(super) fn pad_members(&mut self, length: usize) {
+        self.pool = Pool { rest: Style::Padded(length), ..Pool::default() };
+        self.pool.first = (0..4).map(|index| self.nth_member(index)).collect();
+    }
+
     pub fn nth_member(&self, index: usize) -> Bytes {
         match self.pool.rest {
             _ if index < self.pool.first.len() => self.pool.first[index].clone(),
             Style::Integers { start, step } => decimal(start.wrapping_add(step * index as i64)),
-            Style::Padded(length) => format!("{index:x>length$}").into(),
+            Style::Padded(length) => {
+                let digits = decimal(index);
+                [vec![b'x'; length.saturating_sub(digits.len())], digits].concat()
+            }
             Style::Mixed if index.is_multiple_of(3) => decimal(index * index),
             Style::Mixed if index % 3 == 1 => (index as u32).to_le_bytes().into(),
             _ if index < 26 => vec![b'a' + index as u8],
@@ -168,7 +177,8 @@ impl Draft<'_> {
                 } else {
                     self.pick(&SHORT_LIMITS)
                 };
-                let length = limit + self.pick(&[1, 1, 0, 2, 9]) - self.pick(&[0, 0, 0, 2, 6]);
+                let length =
+                    limit + self.pick(&[0, 0, 0, 1, 1, 1, 2, 9]) - self.pick(&[0, 0, 0, 0, 1, 5]);
                 self.string_of(length)
             }
         }

@@ -14,6 +14,7 @@ mod members;
 mod numbers;
 mod patterns;
 mod swarm;
+mod tours;
 mod words;
 
 mod bitmap;

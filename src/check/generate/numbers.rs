@@ -6,7 +6,27 @@ use super::draft::Draft;
 use super::words::decimal;
 
 /// The powers of two at which some integer type or packed encoding ends.
-const WIDTHS: [u32; 16] = [7, 8, 12, 15, 16, 23, 24, 31, 31, 32, 32, 53, 62, 63, 63, 63];
+const WIDTHS: [u32; 15] = [7, 7, 8, 8, 12, 15, 15, 16, 23, 24, 31, 32, 53, 62, 63];
+
+/// The edges at which most mistakes are made. Each number of each command should meet them all.
+const LIMITS: [i64; 16] = [
+    1 << 31,
+    1 << 31,
+    (1 << 31) - 1,
+    -1 << 31,
+    (-1 << 31) - 1,
+    1 << 32,
+    1 << 32,
+    (1 << 32) - 1,
+    (1 << 32) + 1,
+    (1 << 53) + 1,
+    i64::MAX,
+    i64::MAX,
+    i64::MIN,
+    i64::MIN,
+    -i64::MAX,
+    1 << 16,
+];
 
 /// Valid as a score, but each is a special case somewhere.
 const EDGE_FLOATS: &[&str] = &[
@@ -111,9 +131,14 @@ impl Draft<'_> {
         self.chance(percent)
     }
 
-    /// A neighbour of a power of two, of either sign.
+    /// A neighbour of a power of two or ten, of either sign.
     pub fn edge_integer(&mut self) -> i64 {
-        let magnitude = (1i128 << self.pick(&WIDTHS)) + self.pick(&[0, 0, -1, -1, 1, -2]);
+        let round = match self.below(20) {
+            0..11 => return self.pick(&LIMITS),
+            11..18 => 1i128 << self.pick(&WIDTHS),
+            _ => self.pick(&[100, 1000, 1000, 1024, 10_000, 1_000_000]),
+        };
+        let magnitude = round + self.pick(&[0, 0, 0, -1, -1, 1, -2]);
         let value = if self.chance(35) { -magnitude } else { magnitude };
         value.clamp(i64::MIN.into(), i64::MAX.into()) as i64
     }
@@ -180,7 +205,7 @@ impl Draft<'_> {
 
     /// The number itself, an edge, or one that turns into it when cut to 32 bits.
     pub fn maybe_huge(&mut self, number: i64) -> i64 {
-        match self.below(4) {
+        match self.below(6) {
             _ if !self.edgy() => number,
             0 => number.wrapping_add(self.pick(&[1 << 32, -1 << 32])),
             _ => self.edge_integer(),

@@ -47,7 +47,7 @@ const ODD: &[&str] = &[
     "*\0*",
 ];
 
-/// With more stars, an older server's backtracking gets costly.
+/// With more stars, an older server's backtracking gets costly. On long strings two are too many.
 const MOST_STARS: usize = 3;
 const MOST_TOKENS: usize = 8;
 
@@ -59,10 +59,11 @@ impl Draft<'_> {
             _ => {}
         }
         let (mut pattern, mut rest, mut stars) = (Bytes::new(), sample, 0);
+        let most_stars = if self.swarm.long_strings { 1 } else { MOST_STARS };
         let mut swallow = |g: &mut Self, rest: &[u8]| {
             let wanted = rest.len() > MOST_TOKENS || g.chance(25);
             stars += usize::from(wanted);
-            (wanted && stars <= MOST_STARS).then(|| {
+            (wanted && stars <= most_stars).then(|| {
                 let left = g.below(rest.len().min(MOST_TOKENS) + 1);
                 rest.len() - left
             })

@@ -130,11 +130,7 @@ const LONG_DOUBLES: &[&str] = &[
 ];
 
 pub fn fill(g: &mut Draft, key: Key, count: usize) {
-    let value = match g.below(10) {
-        0..5 if count <= 12 => g.value(),
-        0 if count >= 1000 => g.string_of(30 * count),
-        _ => g.string_of(count),
-    };
+    let value = if count <= 12 && g.chance(60) { g.value() } else { g.string_of(count) };
     store(g, key, value);
 }
 
@@ -214,7 +210,7 @@ fn parse<T: std::str::FromStr>(text: &[u8]) -> Option<T> {
 
 fn value(g: &mut Draft) -> Bytes {
     let size = g.swarm.size;
-    if size > 50 && g.chance(20) { g.string_of(size) } else { g.value() }
+    if size > 50 && g.chance(35) { g.string_of(size) } else { g.value() }
 }
 
 fn note(g: &mut Draft, key: Key, value: &Bytes) {

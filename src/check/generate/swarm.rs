@@ -40,6 +40,10 @@ pub struct Swarm {
     pub edges: usize,
     /// Of keys that are missing or of the wrong type.
     pub strays: usize,
+    /// Of keys that the same request has named already.
+    pub aliases: usize,
+    /// Of writes that are made under WATCH, which then shows whether they count as changes.
+    pub watched: usize,
     /// Of empty keys that are filled before use.
     pub refills: usize,
     /// Of filled keys that get a deadline.
@@ -66,13 +70,14 @@ impl Draft<'_> {
             size: self.pick(&[3, 5, 5, 8, 12]),
             long_strings: self.chance(4),
             resp3: self.profile.resp3 && self.chance(35),
-            edges: self.pick(&[2, 8, 15, 35]),
-            strays: self.pick(&[2, 8, 15, 30]),
+            edges: self.pick(&[3, 12, 25, 45]),
+            strays: self.pick(&[2, 5, 15, 30]),
+            aliases: self.pick(&[8, 12, 12, 40]),
             refills: self.pick(&[90, 90, 70, 25]),
-            deadlines: self.pick(&[0, 40, 90]),
+            deadlines: self.pick(&[0, 50, 90, 90]),
             short_deadlines: if virtual_clock { self.pick(&[0, 0, 10]) } else { 0 },
             ticks: if virtual_clock { self.pick(&[0, 3, 15]) } else { 0 },
-            malformed: self.pick(&[0, 4, 10, 30]),
+            malformed: self.pick(&[0, 3, 8, 25]),
             lower_case: self.pick(&[0, 0, 20, 80]),
             read_backs: self.weighted(&[(9, 100), (1, 10)]),
             ..Swarm::default()

@@ -92,7 +92,7 @@ impl<A: IntoWords, B: IntoWords, C: IntoWords> IntoWords for (A, B, C) {
 impl Draft<'_> {
     /// Any subset of the options, in any order, and now and then with one of them twice.
     pub fn some_of(&mut self, mut options: Vec<Words>) -> Words {
-        let density = self.pick(&[15, 35, 50, 80]);
+        let density = self.pick(&[20, 45, 60, 85]);
         options.retain(|_| self.chance(density));
         if !options.is_empty() && self.chance(3) {
             let again = self.pick(&options);

@@ -3,17 +3,17 @@
 use crate::check::generate::prelude::*;
 use crate::check::plan::Request;
 
-/// One of these rounds in so many has a set of this size. Together they cost about as much as two
-/// sets of a thousand in every round.
-const RARE: [(u64, u64); 5] =
-    [(2048, 1_000_000), (256, 100_000), (128, 40_000), (32, 10_000), (8, 3000)];
+/// From a first round on, one in so many has a set of this size. Together they cost about as much
+/// as two sets of a thousand in every round, and even a short run has each but the largest.
+const RARE: [(u64, u64, u64); 5] =
+    [(513, 2048, 1_000_000), (6, 256, 100_000), (4, 128, 40_000), (2, 32, 10_000), (3, 8, 3000)];
 
 /// `round` counts these plans. Sets of about a thousand show a bias or noise at the least cost.
 pub fn accuracy_plan(g: &mut Draft, round: u64) {
     let in_turn = |sizes: &[u64]| sizes[round as usize % sizes.len()];
-    let rare = RARE.iter().find(|(period, _)| round % period == period / 4 + 1);
+    let rare = RARE.iter().find(|(first, period, _)| round % period == *first);
     // By default a sketch turns dense at about 1650 elements.
-    let last = rare.map_or(in_turn(&[500, 1650, 500, 2000, 500]), |&(_, size)| size);
+    let last = rare.map_or(in_turn(&[500, 1650, 500, 2000, 500]), |&(.., size)| size);
     let keys = [0; 2].map(|_| g.new_key(Family::HyperLogLog));
     for cardinality in [in_turn(&[1, 10, 100]), 1000, 1000, 1000, 1000, last] {
         g.send(words!["DEL", keys.to_vec()]);

@@ -143,7 +143,7 @@ pub fn count(g: &mut Draft, key: Key, percent: usize) -> Words {
 
 /// Sometimes BLOCK; mostly where other clients go on meanwhile.
 pub fn block(g: &mut Draft) -> Words {
-    let percent = if g.swarm.lingering { 80 } else { 12 };
+    let percent = if g.swarm.lingering { 80 } else { 20 };
     words![g.chance(percent).then(|| ("BLOCK", g.timeout_ms()))]
 }
 
@@ -154,18 +154,13 @@ pub fn xread(g: &mut Draft) -> Words {
     let mut options = [count(g, keys[0], 50), block(g), words![stray]];
     let blocks = !options[1].is_empty();
     g.shuffle(&mut options);
-    let from = |&key: &Key| {
-        let id: Bytes = match g.below(10) {
-            _ if g.chance(2) => ">".into(),
-            0..5 if blocks => "$".into(),
-            0 => "$".into(),
-            1..4 => "0".into(),
-            5 | 6 => "+".into(),
-            _ => g.known_id(key),
-        };
-        // A server that misses the last entry shows it as well without being waited for.
-        let may_hang = blocks && !g.profile.virtual_clock && g.outline(key).added() > 0;
-        if id == b"+" && may_hang { "$".into() } else { id }
+    let from = |&key: &Key| match g.below(10) {
+        _ if g.chance(2) => ">".into(),
+        0..5 if blocks => "$".into(),
+        0 => "$".into(),
+        1..4 => "0".into(),
+        5 | 6 => "+".into(),
+        _ => g.known_id(key),
     };
     let ids: Words = keys.iter().map(from).collect();
     words![options.to_vec(), "STREAMS", keys, ids]

@@ -177,8 +177,6 @@ pub fn xreadgroup(g: &mut Draft) -> Words {
                 g.outline(key).place(&group, read.map(|read| read + 2));
                 ">".into()
             }
-            // A history read never blocks. An odd ID that makes one do so shows without the wait too.
-            _ if !block.is_empty() => "0".into(),
             0..5 => "0".into(),
             _ => g.id_among(key, read.unwrap_or(0)),
         });
