@@ -90,6 +90,10 @@ impl Incident {
     /// Plainer incidents that might do the same, for the shrinker.
     pub fn simpler(self) -> Vec<Incident> {
         match self {
+            // Less data then does to start a compaction.
+            Incident::Log { fsync, compact_from: 101.., compaction_step } => {
+                vec![Incident::Log { fsync, compact_from: 100, compaction_step }]
+            }
             Incident::Stall(steps) => (1..steps.min(4)).map(Incident::Stall).collect(),
             Incident::Stop(ending, seed) => {
                 let endings = ENDINGS

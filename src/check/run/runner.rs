@@ -132,11 +132,12 @@ impl<'a> Runner<'a> {
                 action => self.act(Step { client, action })?,
             }
         }
-        self.flush()
+        self.flush()?;
+        self.end_short_waits()
     }
 
     /// Takes a step that sends nothing.
-    fn act(&mut self, step: Step) -> Result<(), Stop> {
+    pub(super) fn act(&mut self, step: Step) -> Result<(), Stop> {
         self.flush()?;
         self.record(step.clone());
         match step.action {

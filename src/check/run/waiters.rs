@@ -6,6 +6,7 @@ use respcheck_models::{Bytes, Client, Command, Family, Now, Reply, Verdict};
 
 use super::Executed;
 use super::runner::{Runner, Stop};
+use crate::check::plan::{Action, Step};
 use crate::check::session::{CONTROL, Fault, pauses};
 
 /// On a real clock, a wait this short is sat out at once: any step during it would race its end.
@@ -113,6 +114,18 @@ impl Runner<'_> {
             self.session.call(CONTROL, &["PING"])?;
         }
         Err(Fault::Hang.into())
+    }
+
+    /// On a virtual clock, lets the waits run out that a real one would have sat out.
+    pub(super) fn end_short_waits(&mut self) -> Result<(), Stop> {
+        let now = self.session.now().latest;
+        let ends = self.waiters.keys().filter_map(|&client| self.model.timeout_of(client));
+        match ends.map(|end| end.latest - now).filter(|&wait| wait <= SHORT_WAIT).max() {
+            Some(wait) if self.survey.profile.virtual_clock => {
+                self.act(Step { client: 0, action: Action::Advance(wait + 1) })
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Reads the replies of the waiters that must wake, and of any that woke without cause.

@@ -32,6 +32,7 @@ pub fn shrink(plan: Plan, test: &mut dyn FnMut(Plan) -> Trial) -> Plan {
     for _ in 0..MAX_ROUNDS {
         let before = shrinker.best.clone();
         shrinker.drop_steps();
+        shrinker.fold_walk();
         shrinker.simplify_clients();
         shrinker.simplify_incidents();
         shrinker.merge_steps();

@@ -8,7 +8,7 @@ use respcheck_models::{Bytes, Family};
 
 use super::Shrinker;
 use crate::check::incident::Incident;
-use crate::check::plan::{Action, Plan, Request, Step};
+use crate::check::plan::{Action, Plan, Request, Slot, Step};
 
 /// The plainest way to make each kind of key, plainest first. `K` is the key and `V` a value.
 const CONSTRUCTORS: [&str; 8] = [
@@ -135,6 +135,31 @@ impl Shrinker<'_> {
                 });
             });
         }
+    }
+
+    /// Replaces the pages of a cursor walk by one request that repeats. Unlike them, it still comes
+    /// to the end when the collection changes.
+    pub(super) fn fold_walk(&mut self) {
+        let Some((last, name)) =
+            self.best.last().and_then(|last| Some((last, last.command()?.name)))
+        else {
+            return;
+        };
+        let is_page = |step: &Step| is(step, &[name]);
+        if !name.ends_with("scan") || self.best.iter().filter(|step| is_page(step)).count() < 2 {
+            return;
+        }
+        let (client, cursor) = (last.client, if name == "scan" { 1 } else { 2 });
+        let mut argv = last.argv().to_vec();
+        argv.iter_mut().skip(cursor).take(1).for_each(|word| *word = b"0".into());
+        let slots = self.best.iter().filter_map(|step| step.request()?.saves);
+        let slot: Slot = slots.max().map_or(0, |last| last.wrapping_add(1));
+        let (saves, uses) = (Some(slot), vec![(cursor, slot)]);
+        let walk = Request { saves, uses, repeats: true, ..Request::new(argv) };
+        self.attempt(|plan| {
+            plan.retain(|step| !is_page(step));
+            plan.push(Step { client, action: Action::Send(walk) });
+        });
     }
 
     /// Aims at one client that sends nothing but literal requests.
