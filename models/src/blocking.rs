@@ -39,7 +39,9 @@ pub struct Waiters {
     pub queue: Vec<(Client, Wait)>,
     /// The keys that may serve a waiter, in the order in which they were written.
     pub ready: VecDeque<Place>,
-    /// One of them is ready because a result was stored over a value of another type.
+    /// Keys that were written and could serve nobody then. They have no place in that order.
+    pub stirred: VecDeque<Place>,
+    /// One of the keys is ready because a result was stored over a value of another type.
     pub overwritten: bool,
 }
 
@@ -60,6 +62,14 @@ impl Waiters {
         value: Option<&'a Value>,
     ) -> impl Iterator<Item = &'a (Client, Wait)> {
         self.queue.iter().filter(move |(_, wait)| wait.is_woken_by(place, value))
+    }
+
+    /// The key whose waiters are tried next.
+    pub fn next_ready(&mut self) -> Option<Place> {
+        if self.ready.is_empty() {
+            self.ready = std::mem::take(&mut self.stirred);
+        }
+        self.ready.front().cloned()
     }
 
     pub fn observe(&mut self, place: &Place, value: Option<&Value>) {

@@ -1,10 +1,11 @@
 //! Takes a request to its outcome: finds the command, queues it or runs it.
 
 use crate::args::Args;
+use crate::blocking::Waiters;
 use crate::call::{Call, Occasion};
 use crate::error::{Outcome, Result, Stop, code, fail, quoting, until_nul, wrong_arity};
 use crate::expect::Expect;
-use crate::state::State;
+use crate::state::{Place, State};
 use crate::time::Now;
 use crate::value::string::{Content, Str};
 use crate::value::{Value, request};
@@ -123,9 +124,8 @@ impl Request<'_> {
         let outcome = self
             .check_subcommand(command)
             .and_then(|()| (command.run)(&mut call, &mut Args::new(&argv[1..])));
-        for place in call.written {
-            state.settle(&place);
-        }
+        let written = call.written;
+        self.settle(&written, state);
         if state.waiters.overwritten && rules.overlooked.contains(&Quirk::StoreWakesNobody) {
             return Err(Stop::Unsure);
         }
@@ -146,6 +146,21 @@ impl Request<'_> {
                 Err(Stop::Unsure)
             }
             _ => outcome,
+        }
+    }
+
+    fn settle(self, written: &[Place], state: &mut State) {
+        let earlier = state.waiters.ready.len();
+        written.iter().for_each(|place| state.settle(place));
+        for place in state.waiters.ready.split_off(earlier) {
+            let value = state.databases[place.0].get(&place.1).map(|entry| &entry.value);
+            let serves = state.waiters.on(&place, value).any(|(client, wait)| {
+                let (argv, occasion) = (&wait.argv, Occasion::Woken(&place.1));
+                let retry = Request { client: *client, argv, occasion, reply: None, ..self };
+                !matches!(retry.try_out(state), Err(Stop::Block(_)))
+            });
+            let Waiters { ready, stirred, .. } = &mut state.waiters;
+            if serves { ready } else { stirred }.push_back(place);
         }
     }
 

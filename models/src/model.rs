@@ -101,7 +101,7 @@ impl Model {
     pub fn next_woken(&mut self, now: Now) -> Option<Client> {
         // If a deadline is in doubt, the next verdict says so.
         let _ = self.state.expire(now);
-        while let Some(place) = self.state.waiters.ready.front().cloned() {
+        while let Some(place) = self.state.waiters.next_ready() {
             let value = self.state.databases[place.0].get(&place.1).map(|entry| &entry.value);
             let waiters: Vec<_> = self.state.waiters.on(&place, value).cloned().collect();
             for (client, wait) in waiters {
@@ -119,9 +119,9 @@ impl Model {
                     return Some(client);
                 }
                 // A try that fails can leave a trace, as of a stream's consumer, but wakes nobody.
-                let ready = self.state.waiters.ready.clone();
+                let waiters = self.state.waiters.clone();
                 let _ = request.execute(&mut self.state);
-                self.state.waiters.ready = ready;
+                self.state.waiters = waiters;
             }
             self.state.waiters.ready.pop_front();
         }

@@ -105,7 +105,7 @@ impl Engine {
     fn retry(&mut self, id: ClientId) {
         let mut blocked = self.unpark(id).expect("a waiter is blocked");
         let argv: Vec<_> = blocked.argv.iter().collect();
-        let ready = self.keyspace.ready.len();
+        let ready = self.keyspace.ready.lengths();
         self.with_context(id, |ctx| ctx.run(blocked.command, &argv));
         if let Some(renewed) = self.wait.take() {
             // What a command changes on its way to blocking is no news to anyone, least of all itself.

@@ -56,7 +56,7 @@ pub struct Stream {
     pub falsified: bool,
     pub groups: BTreeMap<Bytes, Group>,
     pub idempotency: Idempotency,
-    /// XADD has trimmed with `~`: some first few of these are gone, and only XLEN tells how many.
+    /// XADD had a choice in trimming: some first few of these are gone, and only XLEN tells how many.
     pub unsettled: Option<(Vec<Id>, References)>,
 }
 

@@ -66,8 +66,10 @@ impl TargetRig {
             plan.iter().filter(|step| may_send(step)).map(|step| step.argv().to_vec()).collect();
         let replies = self.session.pipeline(0, &requests);
         self.session.disconnect(0);
-        if let Some(Reply::Error(text)) = replies.as_ref().ok().and_then(|replies| replies.last()) {
-            support.note_refusal(command, last.argv(), text);
+        match replies.as_ref().ok().and_then(|replies| replies.last()) {
+            Some(Reply::Error(text)) => support.note_refusal(command, last.argv(), text),
+            Some(_) => support.note_acceptance(command, last.argv()),
+            None => {}
         }
         self.tidy(plan, replies.as_ref().err())?;
         match self.gone {

@@ -116,9 +116,13 @@ impl Shrinker<'_> {
                 return;
             }
             let deadline = plain_time(command, argv, position).map(str::as_bytes);
-            if deadline.is_some_and(|plain| {
-                plain == old || self.attempt(|plan| plan[at].set(position, plain))
-            }) {
+            // A request that wrongly blocks needs a long timeout, and the plainest of those is none.
+            let for_ever = deadline.filter(|_| command.blocks).map(|_| &b"0"[..]);
+            if deadline
+                .into_iter()
+                .chain(for_ever)
+                .any(|plain| plain == old || self.attempt(|plan| plan[at].set(position, plain)))
+            {
                 return;
             }
             let simplified = plainer(&old).into_iter().any(|new| {

@@ -11,6 +11,8 @@ pub struct Support {
     /// For each command, the forms that it lacks. The empty form is the whole command.
     lacking: BTreeMap<&'static str, BTreeSet<Traits>>,
     plain_refusals: BTreeMap<&'static str, String>,
+    /// For each command, the keywords of the forms that it has.
+    accepted: BTreeMap<&'static str, Traits>,
 }
 
 impl Support {
@@ -24,12 +26,19 @@ impl Support {
         }
     }
 
+    pub fn note_acceptance(&mut self, command: &'static Command, argv: &[Bytes]) {
+        self.accepted.entry(command.name).or_default().extend(form_of(command, argv));
+    }
+
     /// Takes the error that a probe got. The plainest form of a command is lacking only if the server
     /// says so: else the error is a bug, and the same error tells nothing of the other forms.
     pub fn note_refusal(&mut self, command: &'static Command, argv: &[Bytes], error: &[u8]) {
         let text = String::from_utf8_lossy(error).to_lowercase();
         let says = |signs: &[&str]| signs.iter().any(|sign| text.contains(sign));
+        // What is lacking is the keyword that the probe adds, whatever it is then combined with.
         let form = form_of(command, argv);
+        let added = &form - self.accepted.entry(command.name).or_default();
+        let form = if added.is_empty() { form } else { added };
         if says(&["unknown command", "unsupported command"]) && !says(&["subcommand"]) {
             self.lacking.insert(command.name, [Traits::new()].into());
         } else if says(&[

@@ -4,6 +4,7 @@ use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 
 use super::Keyspace;
+use super::observers::News;
 use crate::engine::Result;
 use crate::engine::value::{Item, Value, Variant};
 use crate::structures::table::Slot;
@@ -46,7 +47,7 @@ impl<'a> Entry<'a> {
     pub fn set_string(&mut self, string: &[u8], ttl: Ttl) {
         let Some(deadline) = self.deadline_after(ttl) else { return };
         match self.slot {
-            Some(slot) => self.update(slot, |item| item.set_string(string, deadline)),
+            Some(slot) => self.update(slot, News::Fresh, |item| item.set_string(string, deadline)),
             None => self.put(Item::inline(self.key, string, deadline)),
         }
     }
@@ -63,7 +64,7 @@ impl<'a> Entry<'a> {
     /// Changes the deadline of a key that exists.
     pub fn set_ttl(&mut self, ttl: Ttl) {
         if let (Some(slot), Some(deadline)) = (self.slot, self.deadline_after(ttl)) {
-            self.update(slot, |item| item.set_deadline(deadline));
+            self.update(slot, News::Minor, |item| item.set_deadline(deadline));
         }
     }
 
@@ -74,17 +75,17 @@ impl<'a> Entry<'a> {
         if item.value().is_some_and(Value::is_spent) {
             self.remove();
         } else if let Some(slot) = self.slot {
-            self.update(slot, |old| *old = item);
+            self.update(slot, News::Fresh, |old| *old = item);
         } else {
             self.insert(item);
-            self.keyspace.announce(self.key, Change::Loud);
+            self.keyspace.announce(self.key, Change::Loud, News::Fresh);
         }
     }
 
     #[inline]
     pub fn remove(&mut self) -> Option<Item> {
         let item = self.keyspace.take(self.slot.take()?);
-        self.keyspace.announce(self.key, Change::Loud);
+        self.keyspace.announce(self.key, Change::Loud, News::Fresh);
         Some(item)
     }
 
@@ -104,7 +105,8 @@ impl<'a> Entry<'a> {
     fn open<T: Variant>(self, slot: Slot, created: bool) -> Result<Edit<'a, T>> {
         let Entry { keyspace, key, .. } = self;
         keyspace.db_mut().items[slot].open::<T>()?;
-        Ok(Edit { keyspace, key, slot, created, change: Change::None, value: PhantomData })
+        let news = if created { News::Fresh } else { News::Minor };
+        Ok(Edit { keyspace, key, slot, created, news, change: Change::None, value: PhantomData })
     }
 
     /// The deadline that the key is to have; or nothing, if it has been deleted instead.
@@ -127,14 +129,14 @@ impl<'a> Entry<'a> {
     }
 
     #[inline]
-    fn update(&mut self, slot: Slot, change: impl FnOnce(&mut Item)) {
+    fn update(&mut self, slot: Slot, news: News, change: impl FnOnce(&mut Item)) {
         let db = self.keyspace.db_mut();
         let (keys, item) = (db.items.len(), &mut db.items[slot]);
         db.volatile -= usize::from(item.deadline().is_some());
         change(item);
         db.volatile += usize::from(item.deadline().is_some());
         db.deadlines.note(self.hash, item.next_deadline(), keys);
-        self.keyspace.announce(self.key, Change::Loud);
+        self.keyspace.announce(self.key, Change::Loud, news);
     }
 }
 
@@ -155,6 +157,7 @@ pub struct Edit<'a, T: Variant> {
     key: &'a [u8],
     slot: Slot,
     created: bool,
+    news: News,
     change: Change,
     value: PhantomData<T>,
 }
@@ -169,6 +172,11 @@ impl<T: Variant> Edit<'_, T> {
     /// Ends an edit that is logged but does not trip WATCH, unless it created the key.
     pub fn quietly(mut self) {
         self.change = if self.created { Change::Loud } else { Change::Quiet };
+    }
+
+    /// Says that clients which wait on the existing value may now have something to take.
+    pub fn feeds_waiters(&mut self) {
+        self.news = News::Fresh;
     }
 
     /// Whether the key was missing.
@@ -210,7 +218,7 @@ impl<T: Variant> Drop for Edit<'_, T> {
             let db = self.keyspace.db_mut();
             db.deadlines.note(self.slot.hash(), deadline, db.items.len());
         }
-        self.keyspace.announce(self.key, self.change);
+        self.keyspace.announce(self.key, self.change, self.news);
     }
 }
 
@@ -224,10 +232,10 @@ impl Keyspace {
     }
 
     #[inline]
-    fn announce(&mut self, key: &[u8], change: Change) {
+    fn announce(&mut self, key: &[u8], change: Change, news: News) {
         if change != Change::None {
             self.recording.dirty = true;
-            self.notify(key, change == Change::Loud);
+            self.notify(key, change == Change::Loud, news);
         }
     }
 }

@@ -8,6 +8,7 @@
 use std::mem;
 use std::ops::{Range, RangeInclusive};
 
+use super::observers::News;
 use super::{DATABASES, Keyspace};
 use crate::structures::table::Slot;
 
@@ -104,14 +105,14 @@ impl Keyspace {
                 self.recording.push_timeless(db, [b"HDEL", key, field]);
             });
             if !value.is_spent() {
-                self.notify(key, any);
+                self.notify(key, any, News::Minor);
                 return Some(slot);
             }
         }
         self.take(slot);
         self.expired_keys += 1;
         self.recording.push_timeless(db, [b"DEL", key]);
-        self.notify(key, true);
+        self.notify(key, true, News::Fresh);
         None
     }
 

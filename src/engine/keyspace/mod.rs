@@ -6,8 +6,6 @@ mod expiry;
 mod observers;
 mod recording;
 
-use std::collections::VecDeque;
-
 pub use entry::{Edit, Entry, Ttl};
 pub use observers::Watch;
 
@@ -37,7 +35,7 @@ pub struct Keyspace {
     /// Unix milliseconds. It stands still during a command or a transaction.
     pub(super) now: i64,
     /// Changed keys that clients are blocked on, with their databases, in the order of change.
-    pub(super) ready: VecDeque<(usize, Box<[u8]>)>,
+    pub(super) ready: observers::Ready,
     pub(super) recording: Recording,
     pub expired_keys: u64,
 }
@@ -55,7 +53,7 @@ impl Keyspace {
             hasher,
             selected: 0,
             now: 0,
-            ready: VecDeque::new(),
+            ready: Default::default(),
             recording: Recording::default(),
             expired_keys: 0,
         }

@@ -1,6 +1,6 @@
 //! Who cares about a key: clients that WATCH it, and clients that are blocked on it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 
 use super::Keyspace;
 use crate::engine::ClientId;
@@ -17,7 +17,32 @@ struct Interest {
     waiters: BTreeMap<u64, ClientId>,
     /// How many of the waiters also wake when the key goes.
     eager: usize,
-    ready: bool,
+    /// Whether it is queued in [`Ready`], for each kind of news.
+    ready: [bool; 2],
+}
+
+/// What a change means to the key's waiters.
+#[derive(Clone, Copy)]
+pub enum News {
+    /// There may be something new to take.
+    Fresh,
+    /// They look again after the others, so that it gives none of them a head start on another key.
+    Minor,
+}
+
+/// The keys whose waiters are to look again, with their databases, for each kind of news.
+#[derive(Default)]
+pub struct Ready([VecDeque<(usize, Box<[u8]>)>; 2]);
+
+impl Ready {
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.0.iter().all(VecDeque::is_empty)
+    }
+
+    pub fn lengths(&self) -> [usize; 2] {
+        self.0.each_ref().map(VecDeque::len)
+    }
 }
 
 impl Observers {
@@ -41,13 +66,13 @@ pub struct Watch(u64);
 impl Keyspace {
     /// Tells the key's waiters of a change, and its watchers too if `trips`.
     #[inline]
-    pub(super) fn notify(&mut self, key: &[u8], trips: bool) {
+    pub(super) fn notify(&mut self, key: &[u8], trips: bool, news: News) {
         let db = self.selected;
         let Some(interest) = self.databases[db].observers.0.get_mut(key) else { return };
         interest.version += u64::from(trips);
-        if !interest.waiters.is_empty() && !interest.ready {
-            interest.ready = true;
-            self.ready.push_back((db, key.into()));
+        if !interest.waiters.is_empty() && !interest.ready[news as usize] {
+            interest.ready[news as usize] = true;
+            self.ready.0[news as usize].push_back((db, key.into()));
         }
     }
 
@@ -102,16 +127,19 @@ impl Keyspace {
 
     /// Takes the oldest key off the list of ready ones, and selects its database.
     pub(in crate::engine) fn next_ready(&mut self) -> Option<Box<[u8]>> {
-        let (db, key) = self.ready.pop_front()?;
+        let news = self.ready.0.iter().position(|queue| !queue.is_empty())?;
+        let (db, key) = self.ready.0[news].pop_front()?;
         self.select(db);
-        self.db_mut().observers.change(&key, |interest| interest.ready = false);
+        self.db_mut().observers.change(&key, |interest| interest.ready[news] = false);
         Some(key)
     }
 
-    /// Takes back the keys that became ready since the list had this length.
-    pub(in crate::engine) fn forget_ready(&mut self, len: usize) {
-        for (db, key) in self.ready.drain(len..) {
-            self.databases[db].observers.change(&key, |interest| interest.ready = false);
+    /// Takes back the keys that became ready since the queues had these lengths.
+    pub(in crate::engine) fn forget_ready(&mut self, lengths: [usize; 2]) {
+        for (news, queue) in self.ready.0.iter_mut().enumerate() {
+            for (db, key) in queue.drain(lengths[news]..) {
+                self.databases[db].observers.change(&key, |interest| interest.ready[news] = false);
+            }
         }
     }
 }

@@ -64,11 +64,10 @@ pub fn xadd(call: &mut Call, args: &mut Args) -> Outcome {
         messages.push(Message { name, id, due: now.plus(idempotency.duration * 1000), kept: true });
         messages.drain(..messages.len().saturating_sub(idempotency.max_size as usize));
     }
-    let victims = options.victims(stream);
-    if options.approximate && !victims.is_empty() {
-        stream.unsettled = Some((victims, options.references()));
-    } else {
-        victims.into_iter().for_each(|id| stream.trim(id, options.references()));
+    let (sure, optional) = options.victims(stream);
+    sure.into_iter().for_each(|id| stream.trim(id, options.references()));
+    if !optional.is_empty() {
+        stream.unsettled = Some((optional, options.references()));
     }
     Ok(id.into())
 }
@@ -128,16 +127,14 @@ pub fn xtrim(call: &mut Call, args: &mut Args) -> Outcome {
     let options = Options::parse(args, false)?;
     args.end()?;
     options.check_limit(true)?;
-    let mut victims = find(call, key)?.map_or(Vec::new(), |stream| options.victims(stream));
-    let most = victims.len() as i64;
-    if options.approximate {
-        victims.truncate(call.reply.and_then(Reply::integer).unwrap_or(0).max(0) as usize);
-    }
-    for &id in &victims {
+    let (sure, optional) = find(call, key)?.map(|it| options.victims(it)).unwrap_or_default();
+    let (least, most) = (sure.len() as i64, (sure.len() + optional.len()) as i64);
+    let count = call.reply.and_then(Reply::integer).unwrap_or(0).clamp(least, most);
+    for id in sure.into_iter().chain(optional).take(count as usize) {
         call.touch(key);
         edit(call, key)?.trim(id, options.references());
     }
-    Ok(if options.approximate { Expect::Between(0, most) } else { most.into() })
+    Ok(if least < most { Expect::Between(least, most) } else { most.into() })
 }
 
 #[derive(Clone, Copy)]
@@ -218,8 +215,11 @@ impl<'a> Options<'a> {
         self.references.unwrap_or_default()
     }
 
-    /// The entries that go, oldest first. With `~` the server may stop anywhere among them.
-    fn victims(&self, stream: &Stream) -> Vec<Id> {
+    /// The entries that must go, and those that may go after them, oldest first.
+    ///
+    /// With `~` the server may stop anywhere. Where ACKED keeps some of MAXLEN's excess, newer
+    /// entries may go in their place; Redis looks for them to the end of a block.
+    fn victims(&self, stream: &Stream) -> (Vec<Id>, Vec<Id>) {
         let limit = match self.limit {
             Some(limit @ 1..) => limit,
             None if self.approximate => 10_000,
@@ -227,15 +227,17 @@ impl<'a> Options<'a> {
         };
         let ids = stream.entries.keys().copied();
         let free = |id: &Id| self.references() != References::Acked || !stream.is_referenced(*id);
-        match self.threshold {
-            None => Vec::new(),
-            Some(Threshold::MinId(min)) => {
-                ids.take_while(|&id| id < min).filter(free).take(limit).collect()
-            }
-            Some(Threshold::MaxLen(max)) => {
-                ids.filter(free).take(stream.entries.len().saturating_sub(max).min(limit)).collect()
-            }
-        }
+        let excess = match self.threshold {
+            None => 0,
+            Some(Threshold::MinId(min)) => stream.entries.range(..min).count(),
+            Some(Threshold::MaxLen(max)) => stream.entries.len().saturating_sub(max),
+        };
+        let reach =
+            if let Some(Threshold::MinId(_)) = self.threshold { excess } else { usize::MAX };
+        let sure = if self.approximate { 0 } else { ids.clone().take(excess).filter(free).count() };
+        let mut victims: Vec<Id> = ids.take(reach).filter(free).take(excess.min(limit)).collect();
+        let optional = victims.split_off(sure);
+        (victims, optional)
     }
 }
 

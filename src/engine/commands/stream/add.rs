@@ -51,6 +51,7 @@ pub fn xadd(ctx: &mut Context, argv: Argv) -> Result {
         return Ok(());
     }
     let id = wanted.following(edit.history.last_id, ctx.now)?;
+    edit.feeds_waiters();
     let stream = &mut *edit;
     stream.append(id, pairs, limits);
     if let Some((producer, message)) = message {

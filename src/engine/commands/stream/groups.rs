@@ -53,7 +53,8 @@ fn create(ctx: &mut Context, argv: Argv) -> Result {
 
 fn set_id(ctx: &mut Context, argv: Argv) -> Result {
     let (_, read) = placement(argv, false)?;
-    let stream = edit_existing(ctx.db, argv)?;
+    let mut stream = edit_existing(ctx.db, argv)?;
+    stream.feeds_waiters();
     if argv.len() > 7 {
         return Err(subcommand_syntax(argv));
     }
