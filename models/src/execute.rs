@@ -62,11 +62,11 @@ impl Request<'_> {
         }
     }
 
-    /// Whether an other server refuses to queue a request that is wrong whatever its keys hold.
+    /// Whether a server other than the reference refuses to queue a request that is wrong whatever its keys hold.
     /// The documentation lets a command that is "syntactically wrong" fail then.
     fn is_refused_early(self, state: &State) -> bool {
         let session = state.sessions.get(&self.client);
-        self.rules.dialect.product == Product::Other
+        self.rules.dialect != Dialect::REFERENCE
             && self.reply.is_some_and(Reply::is_error)
             && session.is_some_and(|session| session.transaction.is_some())
             && self.find_command().is_ok_and(|command| {

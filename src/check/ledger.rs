@@ -55,15 +55,15 @@ impl Ledger {
 
     /// Adds a finding, unless its cause has one with a script as short.
     pub fn add(&mut self, mut finding: Finding) {
-        if let Some(listed) = self.aliases.get(&finding.cause) {
-            finding.cause = listed.clone();
-        }
-        if let Some(reason) = self.excused.get(&finding.cause) {
-            (finding.known, finding.reason) = (true, reason.clone());
-        }
         // What never failed again explains nothing else.
         if finding.failed_replays > 0 {
             Arc::make_mut(&mut self.known).add(&finding.cause);
+        }
+        finding.cause = self.name_of(&finding.cause).clone();
+        let Finding { cause, .. } = &finding;
+        self.findings.retain(|other, it| it.known || other == cause || !cause.covers(other));
+        if let Some(reason) = self.excused.get(&finding.cause) {
+            (finding.known, finding.reason) = (true, reason.clone());
         }
         let kept = self.findings.entry(finding.cause.clone()).or_insert_with(|| finding.clone());
         if finding.script.lines().count() < kept.script.lines().count()
@@ -76,6 +76,14 @@ impl Ledger {
                 ..finding
             };
         }
+    }
+
+    /// The cause under which this one is reported: as a baseline or an earlier finding has it.
+    fn name_of<'a>(&'a self, cause: &'a Cause) -> &'a Cause {
+        let listed = self.excused.keys().map(|listed| (listed, listed)).chain(&self.aliases);
+        let names = listed.chain(self.findings.keys().map(|found| (found, found)));
+        let same = names.clone().find(|(name, _)| *name == cause);
+        same.or(names.clone().find(|(name, _)| name.covers(cause))).map_or(cause, |(_, name)| name)
     }
 
     /// Takes what came of shrinking a failure whose request had these traits.

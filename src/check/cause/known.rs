@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use respcheck_models::Quirk;
 
-use super::traits::{WRONG_TYPE_KEY, meets};
+use super::traits::{IN_TRANSACTION, WRONG_TYPE_KEY, is_of_key, meets};
 use super::{Cause, EXISTING_KEY, Traits, WRONG_VALUE};
 
 /// How a failure shows: the command whose reply is wrong, and the symptom.
@@ -79,9 +79,15 @@ impl Known {
     }
 
     /// Whether the request would end the plan. What was seen on a missing key says nothing of an
-    /// existing one, so that one fatal cause does not take a whole command out of the plans.
+    /// existing one, so that one fatal cause does not take a whole command out of the plans. A
+    /// queued request may meet any state.
     pub fn is_fatal(&self, command: &str, traits: &Traits) -> bool {
         let mut fatal = self.causes_of(command).flat_map(|(_, seen)| &seen.fatal);
+        if traits.contains(IN_TRANSACTION) {
+            let of_request =
+                |fatal: &Traits| fatal.iter().filter(|it| !is_of_key(it)).cloned().collect();
+            return fatal.any(|fatal| meets(traits, &of_request(fatal)));
+        }
         fatal.any(|fatal| meets(traits, fatal) && key_state(fatal) == key_state(traits))
     }
 

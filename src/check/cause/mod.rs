@@ -16,6 +16,8 @@ pub use traits::{
     state_traits,
 };
 
+use traits::{is_common, is_option};
+
 pub const WRONG_VALUE: &str = "wrong value";
 
 /// The command of a cause that runs through everything.
@@ -47,6 +49,23 @@ impl Cause {
 
     pub(crate) fn quirk(&self) -> Option<Quirk> {
         Quirk::ALL.into_iter().find(|&quirk| *self == Cause::of_quirk(quirk))
+    }
+
+    /// Whether the other cause is this one again, less well shrunk. It must have the same options.
+    /// Only a cause that already rests on something odd accounts for further odd values or state.
+    pub(crate) fn covers(&self, other: &Cause) -> bool {
+        let is_in = |traits: &Traits, name: &str| {
+            let mut all = traits.iter().flat_map(|it| it.split(EITHER));
+            all.any(|one| name.split(EITHER).any(|choice| choice == one))
+        };
+        let is_telling = self.when.iter().any(|name| !is_option(name) && !is_common(name));
+        (&self.command, &self.symptom, &self.shown_by)
+            == (&other.command, &other.symptom, &other.shown_by)
+            && self.when.iter().all(|name| is_in(&other.when, name))
+            && other
+                .when
+                .iter()
+                .all(|name| is_in(&self.when, name) || is_telling && !is_option(name))
     }
 
     pub(crate) fn ends_the_server(&self) -> bool {
@@ -108,5 +127,26 @@ impl fmt::Display for Cause {
             Some(read) => write!(f, " in a later {}", read.to_uppercase()),
             None => Ok(()),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn covers(known: &str, found: &str) -> bool {
+        let cause =
+            |when: &str| Cause::new("lset", when.split(", ").map(Into::into).collect(), "no error");
+        cause(known).covers(&cause(found))
+    }
+
+    #[test]
+    fn a_cause_covers_leftovers_of_shrinking_and_no_other_bug() {
+        assert!(covers("existing key, nan", "existing key, nan, zero"));
+        assert!(covers("EX|PX, existing key", "EX|EXAT, existing key"));
+        assert!(!covers("existing key, nan", "existing key, nan, REV"));
+        assert!(!covers("existing key, nan", "existing key"));
+        assert!(!covers("existing key, zero", "existing key, nan, zero"));
+        assert!(!covers("LIMIT, existing key", "LIMIT, existing key, key: ttl"));
     }
 }

@@ -17,6 +17,7 @@ pub type Traits = BTreeSet<String>;
 pub const EITHER: &str = "|";
 pub const EXISTING_KEY: &str = "existing key";
 pub const WRONG_TYPE_KEY: &str = "wrong-type key";
+pub const IN_TRANSACTION: &str = "in a transaction";
 const EXTRA_ARGUMENTS: &str = "extra arguments";
 /// More arguments than a person would type.
 const MANY: usize = 24;
@@ -138,10 +139,25 @@ pub fn state_traits(model: &Model, client: Client, command: &Command, argv: &[By
         traits.extend(details.iter().map(|detail| format!("key: {detail}")));
     }
     let context = [
-        (model.in_transaction(client), "in a transaction"),
+        (model.in_transaction(client), IN_TRANSACTION),
         (model.speaks_resp3(client), "resp3"),
         (model.database_of(client) != 0, "other database"),
     ];
     traits.extend(context.into_iter().filter(|(holds, _)| *holds).map(|(_, name)| name.into()));
     traits
+}
+
+/// Whether a trait is about what a key holds.
+pub fn is_of_key(name: &str) -> bool {
+    [EXISTING_KEY, WRONG_TYPE_KEY].contains(&name) || name.starts_with("key: ")
+}
+
+pub fn is_option(name: &str) -> bool {
+    name.starts_with(|letter: char| letter.is_ascii_uppercase())
+}
+
+/// Whether everyday requests have the trait, so that it says little about a bug.
+pub fn is_common(name: &str) -> bool {
+    let common = [EXISTING_KEY, EXTRA_ARGUMENTS, "many arguments", "zero"];
+    common.contains(&name) || name.starts_with("key: ") || name.len() == 1
 }

@@ -40,7 +40,7 @@ pub fn sort(call: &mut Call, args: &mut Args) -> Outcome {
         set.may_convert();
     }
     let mut ties = order(call, key, &options)?;
-    let is_old_redis = !call.since(8, 6) && !call.valkey();
+    let is_old_redis = !call.since(8, 8) && !call.valkey();
     if is_old_redis && !options.alpha && call.reply == Some(&Reply::Error(NOT_A_NUMBER.into())) {
         return Ok(Expect::Unless(Quirk::SortStaysFailed, Box::new(Expect::Anything)));
     }

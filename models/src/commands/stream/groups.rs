@@ -74,6 +74,7 @@ fn placement(call: &Call, args: &mut Args, creating: bool) -> Result<(bool, i64)
     let (mut mkstream, mut read) = (false, -1);
     while let Some(option) = args.keyword() {
         match option.as_str() {
+            "MKSTREAM" if mkstream && call.refuses(!call.since(7, 0)) => return fail(SYNTAX),
             "MKSTREAM" if creating => mkstream = true,
             "ENTRIESREAD" if !args.is_empty() => read = args.integer()?,
             _ => return Err(subcommand_syntax(call)),

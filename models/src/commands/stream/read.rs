@@ -81,7 +81,7 @@ pub fn xreadgroup(call: &mut Call, args: &mut Args) -> Outcome {
         Wait { wakes_on_loss: call.since(7, 0), ..call.wait(read.keys, read.block.flatten()) };
     let outcome = read.answer(call, sections, wait);
     if let Err(Stop::Block(_)) = outcome {
-        for key in read.keys {
+        for (_, (key, _)) in read.streams(call) {
             start_waiting(call, key, names, read.min_idle)?;
         }
     }
