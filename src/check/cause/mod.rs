@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 pub use class::Class;
 pub use known::{Known, Sign};
 pub use traits::{
-    EITHER, EXISTING_KEY, Traits, argument_traits, form_of, keyword, keywords, plain_time,
+    EITHER, EXISTING_KEY, RESP3, Traits, argument_traits, form_of, keyword, keywords, plain_time,
     state_traits,
 };
 

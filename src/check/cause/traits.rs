@@ -18,6 +18,7 @@ pub const EITHER: &str = "|";
 pub const EXISTING_KEY: &str = "existing key";
 pub const WRONG_TYPE_KEY: &str = "wrong-type key";
 pub const IN_TRANSACTION: &str = "in a transaction";
+pub const RESP3: &str = "resp3";
 const EXTRA_ARGUMENTS: &str = "extra arguments";
 /// More arguments than a person would type.
 const MANY: usize = 24;
@@ -140,7 +141,7 @@ pub fn state_traits(model: &Model, client: Client, command: &Command, argv: &[By
     }
     let context = [
         (model.in_transaction(client), IN_TRANSACTION),
-        (model.speaks_resp3(client), "resp3"),
+        (model.speaks_resp3(client), RESP3),
         (model.database_of(client) != 0, "other database"),
     ];
     traits.extend(context.into_iter().filter(|(holds, _)| *holds).map(|(_, name)| name.into()));

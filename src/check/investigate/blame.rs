@@ -7,7 +7,7 @@ use respcheck_models::Quirk;
 use super::quarry::Quarry;
 use super::{Investigator, Sighting};
 use crate::check::Error;
-use crate::check::cause::{Cause, EITHER, EXISTING_KEY, Sign, keyword, keywords};
+use crate::check::cause::{Cause, EITHER, EXISTING_KEY, RESP3, Sign, Traits, keyword, keywords};
 use crate::check::finding::Finding;
 use crate::check::generate::is_costly;
 use crate::check::plan::{Action, Plan, Step};
@@ -60,7 +60,8 @@ impl Investigator<'_> {
                 failure.request,
             )
         };
-        let (cause, culprit) = self.damage(sighting)?.unwrap_or_else(own);
+        let damage = self.damage(sighting)?.or_else(|| lingering_protocol(sighting));
+        let (cause, culprit) = damage.unwrap_or_else(own);
         let script =
             Script { plan: sighting.plan(), overlooked: self.quirks_met(sighting)?, tries };
         Ok((Finding::of_failure(cause, &script, failure), culprit))
@@ -155,4 +156,16 @@ impl Investigator<'_> {
             (!is_innocent).then_some((cause, at))
         }))
     }
+}
+
+/// If a reply needs an earlier HELLO to take the wrong form though its client should speak RESP2,
+/// the command that should have left the client there.
+fn lingering_protocol(sighting: &Sighting) -> Option<(Cause, usize)> {
+    let Sighting { run, failure } = sighting;
+    if !failure.form_only || failure.quirk.is_some() || sighting.traits().contains(RESP3) {
+        return None;
+    }
+    let before = &run.trace[..failure.request];
+    let at = before.iter().rposition(|step| step.is("hello") || step.is("reset"))?;
+    Some((Cause::new(before[at].name(), Traits::new(), "leaves the client in resp3"), at))
 }

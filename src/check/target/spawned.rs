@@ -20,6 +20,8 @@ use crate::check::session::{CONTROL, HANG};
 use crate::client::{ReplyParser, write_request};
 
 const START_TIME: Duration = Duration::from_secs(30);
+/// How often the output of a silent server is looked at.
+const LOOK: Duration = Duration::from_millis(20);
 const KEPT_LOG_BYTES: u64 = 256 << 10;
 
 /// How to start a server and where it will listen.
@@ -186,6 +188,18 @@ impl Spawned {
         parser.parse().map_err(io::Error::other)?.ok_or(ErrorKind::TimedOut.into())
     }
 
+    fn says_it_is_dying(&self) -> bool {
+        let said = self.last_output(4 << 10).unwrap_or_default().to_lowercase();
+        ["got signal", "by signal", "sigsegv", "sigabrt"].iter().any(|words| said.contains(words))
+    }
+
+    fn last_output(&self, length: u64) -> io::Result<String> {
+        let (mut file, mut bytes) = (File::open(self.log.path())?, Vec::new());
+        file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(length)))?;
+        file.read_to_end(&mut bytes)?;
+        Ok(String::from_utf8_lossy(&bytes).into_owned())
+    }
+
     fn stop(&mut self) {
         self.group.end();
         // The server may have left the group.
@@ -206,7 +220,20 @@ impl Target for Spawned {
     }
 
     fn receive(&mut self, client: usize, into: &mut Vec<u8>, patience: Duration) -> io::Result<()> {
-        self.remote.receive(client, into, patience)
+        // The full wait lets a dying server finish its stack trace, which can take seconds.
+        if patience >= HANG {
+            return self.remote.receive(client, into, patience);
+        }
+        let (known, mut left) = (into.len(), patience);
+        loop {
+            self.remote.receive(client, into, left.min(LOOK))?;
+            left = left.saturating_sub(LOOK);
+            if into.len() > known || left.is_zero() {
+                return Ok(());
+            } else if self.says_it_is_dying() {
+                return Err(io::Error::other("the server reports a fatal signal"));
+            }
+        }
     }
 
     fn disconnect(&mut self, client: usize) {
@@ -224,12 +251,8 @@ impl Target for Spawned {
     }
 
     fn log(&mut self) -> Option<String> {
-        let (mut file, mut bytes) = (File::open(self.log.path()).ok()?, Vec::new());
-        file.seek(SeekFrom::Start(file.metadata().ok()?.len().saturating_sub(KEPT_LOG_BYTES)))
-            .ok()?;
-        file.read_to_end(&mut bytes).ok()?;
-        let mut text =
-            redact(&String::from_utf8_lossy(&bytes), self.remote.address(), &self.launch.words);
+        let output = self.last_output(KEPT_LOG_BYTES).ok()?;
+        let mut text = redact(&output, self.remote.address(), &self.launch.words);
         if let Ok(Some(status)) = self.server.try_wait() {
             text += &format!("[{status}]\n");
         }
