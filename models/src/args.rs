@@ -50,7 +50,7 @@ impl<'a> Args<'a> {
 
     /// Steps over the next argument if it is this upper-case keyword.
     pub fn flag(&mut self, name: &str) -> bool {
-        let found = self.0.first().is_some_and(|arg| keyword(arg) == name);
+        let found = self.0.first().is_some_and(|arg| is_keyword(arg, name));
         self.0 = &self.0[usize::from(found)..];
         found
     }
@@ -90,4 +90,8 @@ impl<'a> Args<'a> {
 /// An argument in upper case. Keywords are C strings, so a NUL ends one.
 pub fn keyword(arg: &[u8]) -> String {
     String::from_utf8_lossy(until_nul(arg)).to_ascii_uppercase()
+}
+
+pub fn is_keyword(arg: &[u8], name: &str) -> bool {
+    until_nul(arg).eq_ignore_ascii_case(name.as_bytes())
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
-use crate::args::Args;
+use crate::args::{Args, is_keyword};
 use crate::call::Call;
 use crate::commands::FAMILIES;
 use crate::error::Outcome;
@@ -106,6 +106,12 @@ impl Command {
         self.key_positions(argv).into_iter().map(|position| &argv[position])
     }
 
+    /// Whether this request of it could wait for a key.
+    pub fn may_block(&self, argv: &[Bytes]) -> bool {
+        self.blocks
+            && (self.family != Family::Stream || argv.iter().any(|it| is_keyword(it, "BLOCK")))
+    }
+
     /// Whether it can reach keys that its request does not name.
     pub fn reads_keyspace(&self) -> bool {
         matches!(
@@ -128,21 +134,28 @@ impl Command {
     }
 }
 
-static TABLE: LazyLock<BTreeMap<&[u8], Command>> = LazyLock::new(|| {
+static TABLE: LazyLock<BTreeMap<Option<Name>, Command>> = LazyLock::new(|| {
     let mut table = BTreeMap::new();
     for &(family, commands) in FAMILIES {
-        table.extend(
-            commands
-                .iter()
-                .map(|&command| (command.name.as_bytes(), Command { family, ..command })),
-        );
+        let entry = |&it: &Command| (fold(it.name.as_bytes()), Command { family, ..it });
+        table.extend(commands.iter().map(entry));
     }
     table
 });
 
+/// A name in lower case, as numbers, and its length. Every request is looked up several times.
+type Name = (u128, u128, usize);
+
+fn fold(name: &[u8]) -> Option<Name> {
+    let mut halves = [[0; 16]; 2];
+    halves.as_flattened_mut().get_mut(..name.len())?.copy_from_slice(name);
+    halves.as_flattened_mut().make_ascii_lowercase();
+    Some((u128::from_be_bytes(halves[0]), u128::from_be_bytes(halves[1]), name.len()))
+}
+
 /// The command of that name, in any letter case.
 pub fn command(name: &[u8]) -> Option<&'static Command> {
-    TABLE.get(name.to_ascii_lowercase().as_slice())
+    TABLE.get(&fold(name))
 }
 
 /// Every command, by name.

@@ -80,25 +80,22 @@ fn parse_unsigned(text: &str) -> Option<X87DoubleExtended> {
     number.is_finite_non_zero().then_some(number)
 }
 
-/// Long multiplication, in decimal.
+/// Long multiplication, nine decimal digits at a time.
 fn times_power_of_two(number: u64, mut power: u32) -> String {
-    let mut digits: Vec<u64> =
-        number.to_string().bytes().rev().map(|d| u64::from(d - b'0')).collect();
+    const BASE: u64 = 1_000_000_000;
+    let mut groups = vec![number % BASE, number / BASE % BASE, number / BASE / BASE];
     while power > 0 {
-        let step = power.min(56);
+        let step = power.min(29);
         power -= step;
         let mut carry = 0;
-        for digit in &mut digits {
-            carry += *digit << step;
-            *digit = carry % 10;
-            carry /= 10;
+        for group in &mut groups {
+            carry += *group << step;
+            (*group, carry) = (carry % BASE, carry / BASE);
         }
-        while carry > 0 {
-            digits.push(carry % 10);
-            carry /= 10;
-        }
+        groups.extend((carry > 0).then_some(carry));
     }
-    digits.iter().rev().map(|&digit| char::from(b'0' + digit as u8)).collect()
+    let digits: String = groups.iter().rev().map(|group| format!("{group:09}")).collect();
+    digits.trim_start_matches('0').into()
 }
 
 /// Division that rounds to the nearest, and to the even one of two as near.

@@ -85,7 +85,7 @@ impl Model {
             occasion: Occasion::Sent,
         };
         let may_block =
-            argv.first().and_then(|name| command(name)).is_some_and(|command| command.blocks);
+            argv.first().and_then(|name| command(name)).is_some_and(|it| it.may_block(argv));
         match (may_block && !self.in_transaction(client)).then(|| request.try_out(&self.state)) {
             Some(Err(Stop::Unsure)) => None,
             outcome => Some(matches!(outcome, Some(Err(Stop::Block(_))))),

@@ -1,7 +1,5 @@
 //! Compares a reply with an expectation. Only this file knows how RESP2 and RESP3 differ.
 
-use std::collections::BTreeMap;
-
 use super::{Expect, Order, Shape};
 use crate::error::code;
 use crate::{Bytes, Dialect, Mismatch, Quirk, Reply, Rules};
@@ -37,6 +35,29 @@ fn require(holds: bool, kind: &str) -> Match {
 enum Item<'a> {
     Single(&'a Reply),
     Pair(&'a Reply, &'a Reply),
+}
+
+/// A collection's items, in each layout.
+#[derive(Clone, Copy)]
+enum Items<'a> {
+    Singles(&'a [Reply]),
+    Flat(&'a [[Reply; 2]]),
+    Map(&'a [(Reply, Reply)]),
+}
+
+impl<'a> Items<'a> {
+    fn iter(self) -> impl ExactSizeIterator<Item = Item<'a>> {
+        let len = match self {
+            Items::Singles(items) => items.len(),
+            Items::Flat(pairs) => pairs.len(),
+            Items::Map(pairs) => pairs.len(),
+        };
+        (0..len).map(move |at| match self {
+            Items::Singles(items) => Item::Single(&items[at]),
+            Items::Flat(pairs) => Item::Pair(&pairs[at][0], &pairs[at][1]),
+            Items::Map(pairs) => Item::Pair(&pairs[at].0, &pairs[at].1),
+        })
+    }
 }
 
 impl<'a> Matcher<'a> {
@@ -136,8 +157,8 @@ impl<'a> Matcher<'a> {
             {
                 let got = self.laid_out(*shape, reply).unpack(*shape, reply)?;
                 match order {
-                    Order::Fixed => self.compare_in_order(*shape, items, &got),
-                    _ => self.compare_in_any_order(*order, items, &got),
+                    Order::Fixed => self.compare_in_order(*shape, items, got),
+                    _ => self.compare_in_any_order(*order, items, got),
                 }
             }
             (Expect::AnyOf(choices), ..) => self.compare_choices(choices, reply),
@@ -224,16 +245,16 @@ impl<'a> Matcher<'a> {
         }
     }
 
-    fn unpack(self, shape: Shape, reply: &Reply) -> Result<Vec<Item<'_>>, Difference> {
+    fn unpack(self, shape: Shape, reply: &Reply) -> Result<Items<'_>, Difference> {
         if let Reply::Map(pairs) = reply {
-            return Ok(pairs.iter().map(|(key, value)| Item::Pair(key, value)).collect());
+            return Ok(Items::Map(pairs));
         }
         if !self.is_flat(shape) {
-            return Ok(reply.items().iter().map(Item::Single).collect());
+            return Ok(Items::Singles(reply.items()));
         }
         let (pairs, rest) = reply.items().as_chunks();
         require(rest.is_empty(), "odd number of elements")?;
-        Ok(pairs.iter().map(|[first, second]| Item::Pair(first, second)).collect())
+        Ok(Items::Flat(pairs))
     }
 
     fn compare_item(self, expect: &Expect, item: Item) -> Match {
@@ -247,9 +268,9 @@ impl<'a> Matcher<'a> {
         }
     }
 
-    fn compare_in_order(self, shape: Shape, items: &[Expect], got: &[Item]) -> Match {
-        compare_sizes(items.len(), got.len())?;
-        for (expect, &item) in items.iter().zip(got) {
+    fn compare_in_order(self, shape: Shape, items: &[Expect], got: Items) -> Match {
+        compare_sizes(items.len(), got.iter().len())?;
+        for (expect, item) in items.iter().zip(got.iter()) {
             let Err(mut difference) = self.compare_item(expect, item) else { continue };
             if let (Shape::Record, Some(name)) = (shape, lead(expect))
                 && !difference.kind.contains(" in ")
@@ -261,34 +282,39 @@ impl<'a> Matcher<'a> {
         Ok(())
     }
 
-    fn compare_in_any_order(self, order: Order, items: &[Expect], got: &[Item]) -> Match {
+    fn compare_in_any_order(self, order: Order, items: &[Expect], got: Items) -> Match {
         let size = match order {
             Order::Distinct(size) | Order::Repeats(size) => size,
             Order::Fixed | Order::Any => items.len(),
         };
-        compare_sizes(size, got.len())?;
-        let mut unused: BTreeMap<Option<&Bytes>, Vec<&Expect>> = BTreeMap::new();
-        for expect in items {
-            unused.entry(lead(expect)).or_default().push(expect);
-        }
-        for &item in got {
+        compare_sizes(size, got.iter().len())?;
+        // Each expectation, by the string that it starts with, and whether it is used up.
+        let mut sorted: Vec<_> = items.iter().map(|expect| (lead(expect), expect, false)).collect();
+        sorted.sort_by_key(|&(name, ..)| name);
+        for item in got.iter() {
             let (Item::Single(mut first) | Item::Pair(mut first, _)) = item;
             while let [inner, ..] = first.items() {
                 first = inner;
             }
-            let name = first.text().filter(|&name| unused.contains_key(&Some(name)));
-            let candidates = unused.entry(name).or_default();
-            match candidates.iter().position(|expect| self.compare_item(expect, item).is_ok()) {
-                Some(_) if matches!(order, Order::Repeats(_)) => {}
-                Some(index) => drop(candidates.swap_remove(index)),
-                None => {
-                    return match candidates.first() {
-                        Some(expect) => self.compare_item(expect, item),
-                        None if name.is_some() => differ("repeated element"),
-                        None => differ("wrong element"),
-                    };
+            let start = sorted.partition_point(|&(name, ..)| name < first.text());
+            let name =
+                first.text().filter(|&it| sorted.get(start).is_some_and(|e| e.0 == Some(it)));
+            let alike = sorted[if name.is_some() { start } else { 0 }..].iter_mut();
+            let mut verdict = None;
+            for (_, expect, used) in alike.take_while(|it| it.0 == name).filter(|it| !it.2) {
+                match self.compare_item(expect, item) {
+                    Ok(()) => {
+                        (*used, verdict) = (!matches!(order, Order::Repeats(_)), Some(Ok(())))
+                    }
+                    wrong => {
+                        verdict.get_or_insert(wrong);
+                        continue;
+                    }
                 }
+                break;
             }
+            let kind = if name.is_some() { "repeated element" } else { "wrong element" };
+            verdict.unwrap_or_else(|| differ(kind))?;
         }
         Ok(())
     }

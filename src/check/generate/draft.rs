@@ -199,7 +199,7 @@ impl<'a> Draft<'a> {
             let key = self.pick(&written);
             self.send(words!["WATCH", key]);
         }
-        if self.may_block(command, &request.argv) {
+        if command.may_block(&request.argv) && self.queueing != Some(self.client) {
             self.send_blocking(command, request);
         } else {
             self.send_request(request);
@@ -216,13 +216,6 @@ impl<'a> Draft<'a> {
                 self.read_back(key, write.as_deref().unwrap_or_default());
             }
         }
-    }
-
-    fn may_block(&self, command: &Command, argv: &Words) -> bool {
-        let says_block = || argv.iter().any(|word| word.eq_ignore_ascii_case(b"BLOCK"));
-        command.blocks
-            && self.queueing != Some(self.client)
-            && (command.family != Family::Stream || says_block())
     }
 
     /// A client of its own sends it. If that blocks, it is woken, times out, or hangs up.

@@ -436,7 +436,10 @@ fn increx(g: &mut Draft) -> Words {
 
 fn lcs(g: &mut Draft) -> Words {
     let keys = [key(g), key(g)];
-    let too_long = keys.iter().any(|&key| length(g, key).max(g.size(key)) > 300);
+    // Among long values, a stale sketch would cost the product of two lengths.
+    let too_long = g.swarm.size > 300
+        || g.swarm.long_strings
+        || keys.iter().any(|&key| length(g, key).max(g.size(key)) > 300);
     if too_long || keys.iter().all(|&key| g.sketch(key).family == Family::String) && g.chance(60) {
         let strings = similar_strings(g);
         for (key, string) in keys.into_iter().zip(strings) {

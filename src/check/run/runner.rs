@@ -231,7 +231,7 @@ impl<'a> Runner<'a> {
         if self.waiters.contains_key(&client) || !self.may_send(client, command, &request.argv)? {
             return Ok(false);
         }
-        let blocks = command.is_some_and(|command| command.blocks) && {
+        let blocks = command.is_some_and(|command| command.may_block(&request.argv)) && {
             self.flush()?;
             self.model.would_block(client, &request.argv, self.session.now()).ok_or(Stop::Unsure)?
         };

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use respcheck_models::{Bytes, Client, Command, Family, Now, Reply, Verdict};
+use respcheck_models::{Bytes, Client, Command, Now, Reply, Verdict};
 
 use super::Executed;
 use super::runner::{Runner, Stop};
@@ -70,10 +70,7 @@ impl Runner<'_> {
         let Executed { step, command: Some(command), .. } = &self.run.trace[at] else {
             return false;
         };
-        let has_timeout = command.family != Family::Stream
-            || step.argv().iter().any(|word| word.eq_ignore_ascii_case(b"block"));
-        command.blocks
-            && has_timeout
+        command.may_block(step.argv())
             && !self.survey.profile.virtual_clock
             && !self.model.in_transaction(step.client)
     }

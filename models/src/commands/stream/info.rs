@@ -73,7 +73,7 @@ impl Info<'_> {
             ("first-entry", show(self.stream.entries.keys().next())),
             ("last-entry", show(self.stream.entries.keys().next_back())),
         ];
-        self.record(reply, [self.counters(), rest].concat())
+        self.record(reply, [self.counters(), rest])
     }
 
     fn full(&self, reply: Option<&Reply>, shown: usize) -> Expect {
@@ -83,7 +83,7 @@ impl Info<'_> {
                 Some(self.full_group(reply, name, group, shown))
             });
         let rest = vec![("entries", Expect::array(entries)), ("groups", groups)];
-        self.record(reply, [self.counters(), rest].concat())
+        self.record(reply, [self.counters(), rest])
     }
 
     fn counters(&self) -> Fields {
@@ -119,7 +119,7 @@ impl Info<'_> {
             ("consumers", Expect::Between(certain as i64, group.consumers.len() as i64)),
             ("pending", group.pending.len().into()),
         ];
-        self.record(reply, [own, self.progress(group)].concat())
+        self.record(reply, [own, self.progress(group)])
     }
 
     fn progress(&self, group: &Group) -> Fields {
@@ -187,7 +187,7 @@ impl Info<'_> {
             ("pending", Expect::array(pending)),
             ("consumers", consumers),
         ];
-        self.record(reply, [vec![("name", name.into())], self.progress(group), rest].concat())
+        self.record(reply, [vec![("name", name.into())], self.progress(group), rest])
     }
 
     fn consumer(&self, group: &Group, name: &Bytes, consumer: &Consumer) -> Fields {
@@ -208,7 +208,7 @@ impl Info<'_> {
     ) -> Expect {
         self.by_name(reply, &group.consumers, |reply, name, consumer| {
             (reply.is_some() || !consumer.doubtful)
-                .then(|| self.record(reply, fields(name, consumer)))
+                .then(|| self.record(reply, [fields(name, consumer)]))
         })
     }
 
@@ -235,12 +235,16 @@ impl Info<'_> {
     }
 
     /// The fields that the dialect has. The documentation lets any but the reference add more.
-    fn record(&self, reply: Option<&Reply>, mut fields: Fields) -> Expect {
+    fn record(&self, reply: Option<&Reply>, parts: impl IntoIterator<Item = Fields>) -> Expect {
+        let mut fields: Fields = parts.into_iter().flatten().collect();
         fields.retain(|&(name, _)| {
             introduced(name).is_none_or(|(major, minor)| {
                 self.call.since(major, minor) && !self.call.other() || field(reply, name).is_some()
             })
         });
+        if self.call.reference() {
+            return Expect::record(fields);
+        }
         let names: Vec<&Bytes> = match reply {
             Some(Reply::Map(pairs)) => pairs.iter().filter_map(|(name, _)| name.text()).collect(),
             Some(flat) => flat.items().iter().step_by(2).filter_map(Reply::text).collect(),
@@ -258,11 +262,7 @@ impl Info<'_> {
                 reply.field(fields[0].0).is_some() && !self.call.matcher().accepts(&as_given, reply)
             })
         };
-        if !self.call.reference() && (all_there || has_wrong_value()) {
-            as_given
-        } else {
-            Expect::record(fields)
-        }
+        if all_there || has_wrong_value() { as_given } else { Expect::record(fields) }
     }
 }
 

@@ -6,7 +6,7 @@ use super::{
     Attempt, edit_group, elapsed, find, find_group, has_idled, ids, note_attempt, require_group,
 };
 use crate::Reply;
-use crate::args::keyword;
+use crate::args::is_keyword;
 use crate::blocking::Wait;
 use crate::call::Occasion;
 use crate::commands::prelude::*;
@@ -19,7 +19,7 @@ const FAR_OFF: i64 = 10_000_000_000;
 
 /// The first half of what follows STREAMS, which may also be the name of a group or a consumer.
 pub fn keys(argv: &[Bytes]) -> Vec<usize> {
-    let starts = (1..argv.len()).filter(|&at| keyword(&argv[at - 1]) == "STREAMS");
+    let starts = (1..argv.len()).filter(|&at| is_keyword(&argv[at - 1], "STREAMS"));
     starts.flat_map(|start| start..start + (argv.len() - start).div_ceil(2)).collect()
 }
 
