@@ -10,6 +10,7 @@ use crate::engine::value::{Item, Value};
 use crate::engine::{Argv, Context, Error, Keyspace, Result, float};
 use crate::resp::MAX_OUTPUT;
 use crate::structures::listpack::{Entry, Text};
+use crate::structures::quicklist::Element;
 
 pub fn sort(ctx: &mut Context, argv: Argv, may_store: bool) -> Result {
     let options = Options::parse(&argv[2..], may_store)?;
@@ -185,8 +186,14 @@ struct Row {
 impl Row {
     #[inline]
     fn compare(&self, other: &Row, texts: &Texts) -> Ordering {
+        self.number.total_cmp(&other.number).then_with(|| self.compare_texts(other, texts))
+    }
+
+    // Kept apart, so that the sort inlines the comparison of numbers.
+    #[inline(never)]
+    fn compare_texts(&self, other: &Row, texts: &Texts) -> Ordering {
         let as_texts = |row: &Row| (row.text.map(|text| &texts[text]), &texts[row.element]);
-        self.number.total_cmp(&other.number).then_with(|| as_texts(self).cmp(&as_texts(other)))
+        as_texts(self).cmp(&as_texts(other))
     }
 }
 
@@ -206,7 +213,10 @@ fn load(item: Option<&Item>, options: &Options, texts: &mut Texts) -> Result<(Ve
     let mut add =
         |text: &[u8]| rows.push(Row { number: 0.0, text: None, element: texts.push(text) });
     match value {
-        Value::List(list) => list.range(ranks(list.len())).for_each(|it| add(&it.to_vec())),
+        Value::List(list) => list.range(ranks(list.len())).for_each(|element| match element {
+            Element::Whole(entry) => add(&entry.text()),
+            split => add(&split.to_vec()),
+        }),
         Value::SortedSet(set) => set.range(ranks(set.len())).for_each(|(member, _)| add(member)),
         Value::Set(set) => {
             let ranks = ranks(set.len());
