@@ -18,6 +18,8 @@ pub struct Hash {
     pub timed: bool,
     /// It has been past a threshold.
     pub large: bool,
+    /// The server may have taken it to be.
+    pub may_be_large: bool,
 }
 
 impl Hash {
@@ -54,11 +56,12 @@ impl Type for Hash {
     }
 
     fn encoding(&self) -> Expect {
-        Expect::from(match (self.large, self.timed) {
-            (true, _) => "hashtable",
-            (false, true) => "listpackex",
-            (false, false) => "listpack",
-        })
+        let small = if self.timed { "listpackex" } else { "listpack" };
+        match (self.large, self.may_be_large) {
+            (true, _) => "hashtable".into(),
+            (false, true) => Expect::any_of([small, "hashtable"]),
+            (false, false) => small.into(),
+        }
     }
 
     fn classes(&self) -> Vec<&'static str> {

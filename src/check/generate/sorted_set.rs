@@ -257,15 +257,22 @@ fn value(score: &[u8]) -> f64 {
     str::from_utf8(score).ok().and_then(|text| text.parse().ok()).unwrap_or(0.0)
 }
 
-/// Often 0 or a score's opposite, so that a sum stays, vanishes or is NaN.
-fn increment(g: &mut Draft, key: Key) -> Bytes {
+/// An increment and its member. It is often 0, or fits a score that the member is first given, so
+/// that the sum stays, vanishes, overflows or is NaN.
+fn increment(g: &mut Draft, key: Key) -> Words {
+    let member = g.member(key);
     let increment = match g.below(10) {
         0 => "0".into(),
-        1..3 => word(-value(&score(g, key))),
+        1..3 => {
+            let extreme = g.pick(&["inf", "-inf", "1.7e308"]).into();
+            let score = if g.chance(40) { extreme } else { score(g, key) };
+            g.send(words!["ZADD", key, &score, &member]);
+            word(value(&score) * g.pick(&[-1.0, -1.0, 1.0]))
+        }
         _ => g.float(),
     };
     note(g, key, &increment);
-    increment
+    words![increment, member]
 }
 
 fn zadd(g: &mut Draft) -> Words {
@@ -279,7 +286,7 @@ fn zadd(g: &mut Draft) -> Words {
         }
     };
     if flags.contains(&b"INCR".to_vec()) && g.chance(95) {
-        return words![key, flags, increment(g, key), g.member(key)];
+        return words![key, flags, increment(g, key)];
     }
     let mut pairs = g.list(|g| (score(g, key), g.member(key)));
     pairs.iter().for_each(|(score, _)| note(g, key, score));
@@ -294,7 +301,7 @@ fn zadd(g: &mut Draft) -> Words {
 
 fn zincrby(g: &mut Draft) -> Words {
     let key = key(g);
-    words![key, increment(g, key), g.member(key)]
+    words![key, increment(g, key)]
 }
 
 fn with_member(g: &mut Draft) -> Words {

@@ -22,6 +22,7 @@ use crate::client::{ReplyParser, write_request};
 const START_TIME: Duration = Duration::from_secs(30);
 /// How often the output of a silent server is looked at.
 const LOOK: Duration = Duration::from_millis(20);
+const LAST_WORDS: [&str; 5] = ["got signal", "by signal", "sigsegv", "sigabrt", "bug report start"];
 const KEPT_LOG_BYTES: u64 = 256 << 10;
 
 /// How to start a server and where it will listen.
@@ -190,7 +191,7 @@ impl Spawned {
 
     fn says_it_is_dying(&self) -> bool {
         let said = self.last_output(4 << 10).unwrap_or_default().to_lowercase();
-        ["got signal", "by signal", "sigsegv", "sigabrt"].iter().any(|words| said.contains(words))
+        LAST_WORDS.iter().any(|words| said.contains(words))
     }
 
     fn last_output(&self, length: u64) -> io::Result<String> {
@@ -231,7 +232,7 @@ impl Target for Spawned {
             if into.len() > known || left.is_zero() {
                 return Ok(());
             } else if self.says_it_is_dying() {
-                return Err(io::Error::other("the server reports a fatal signal"));
+                return Err(io::Error::other("the server reports that it has crashed"));
             }
         }
     }

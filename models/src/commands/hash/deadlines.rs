@@ -288,7 +288,12 @@ pub fn hsetex(call: &mut Call, args: &mut Args) -> Outcome {
     if unmet.iter().any(|&(condition, unmet)| unmet && options.has(condition)) {
         return Ok(0.into());
     }
+    // Redis weighs the options that follow the pairs as if they were more of them.
+    let from_pairs = call.argv.iter().skip_while(|&word| !std::ptr::eq(word, &pairs[0][0]));
+    let lengths: Vec<i64> = from_pairs.map(|word| word.len() as i64).collect();
     let hash = call.get_or_create::<Hash>(key)?;
+    hash.may_be_large |= lengths.len() as i64 / 2 > settings.hash_max_listpack_entries
+        || lengths.iter().any(|&length| length > settings.hash_max_listpack_value);
     hash.make_room(pairs.len(), settings);
     hash.timed |= options.deadline.is_some();
     for [name, value] in pairs {

@@ -43,8 +43,10 @@ fn score_bound(call: &Call, text: &[u8]) -> Result<Bound<f64>> {
     }
 }
 
-fn lex_bound(text: &[u8]) -> Result<Bound<Word<'_>>> {
+fn lex_bound<'a>(call: &Call, text: &'a [u8]) -> Result<Bound<Word<'a>>> {
     match text {
+        // As with a keyword, a server in C may overlook what follows a NUL.
+        [b'-' | b'+', 0, ..] if !call.failed() => lex_bound(call, &text[..1]),
         b"-" => Ok(Included(Word::Lowest)),
         b"+" => Ok(Included(Word::Highest)),
         [b'[', member @ ..] => Ok(Included(Word::Member(member))),
@@ -58,7 +60,7 @@ impl<'a> Range<'a> {
         Ok(match by {
             By::Rank => Range::Ranks(integer(min)?, integer(max)?),
             By::Score => Range::Scores((score_bound(call, min)?, score_bound(call, max)?)),
-            By::Lex => Range::Words((lex_bound(min)?, lex_bound(max)?)),
+            By::Lex => Range::Words((lex_bound(call, min)?, lex_bound(call, max)?)),
         })
     }
 

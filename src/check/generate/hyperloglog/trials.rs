@@ -6,7 +6,7 @@ use crate::check::plan::Request;
 /// From a first round on, one in so many has a set of this size. Together they cost about as much
 /// as two sets of a thousand in every round, and even a short run has each but the largest.
 const RARE: [(u64, u64, u64); 5] =
-    [(513, 2048, 1_000_000), (6, 256, 100_000), (4, 128, 40_000), (2, 32, 10_000), (3, 8, 3000)];
+    [(129, 2048, 1_000_000), (6, 256, 100_000), (4, 128, 40_000), (2, 32, 10_000), (3, 8, 3000)];
 
 /// `round` counts these plans. Sets of about a thousand show a bias or noise at the least cost.
 pub fn accuracy_plan(g: &mut Draft, round: u64) {
