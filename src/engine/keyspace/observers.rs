@@ -76,6 +76,10 @@ impl Keyspace {
         }
     }
 
+    pub fn trip_watchers(&mut self, key: &[u8]) {
+        self.notify(key, true, News::Minor);
+    }
+
     pub fn watch(&mut self, key: &[u8]) -> Watch {
         // A key that is already due goes now, so that its going is no change.
         self.item(key);

@@ -285,5 +285,8 @@ pub fn hsetex(ctx: &mut Context, argv: Argv) -> Result {
             hash.remove(hash.find(name));
         }
     }
+    drop(edit);
+    // Even if the key only came and went.
+    ctx.db.trip_watchers(argv[1]);
     Ok(())
 }
