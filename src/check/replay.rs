@@ -182,9 +182,8 @@ pub fn reproduce(
             .find(|finding| others.iter().all(|other| other.cause != finding.cause)));
     }
     let listed = &entry.cause;
+    // How a broken connection shows depends on what stands in between, such as a proxy.
     Ok(findings.into_iter().find(|Finding { cause: seen, .. }| {
-        seen.command == listed.command
-            && (seen.symptom == listed.symptom
-                || (seen.ends_the_server() && listed.ends_the_server()))
+        seen.command == listed.command && (seen.symptom == listed.symptom || listed.is_fatal())
     }))
 }

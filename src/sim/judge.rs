@@ -124,6 +124,9 @@ impl World<'_> {
         self.history.record(self.now, Event::Settled);
         let (model, now) = (&mut self.history.model, Now::at(self.now));
         let Some(number) = model.next_woken(now) else { return Ok(()) };
+        if model.doubts_wake_up(now) {
+            return Err(Halt::Unsure);
+        }
         match (
             model.judge_waiter(number, now, &Reply::NullArray),
             &self.connections[&number].blocked,

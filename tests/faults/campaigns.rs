@@ -17,6 +17,11 @@ fn length(finding: &Finding) -> usize {
     finding.script.lines().filter(|line| !line.starts_with('#')).count()
 }
 
+fn is_about(finding: &Finding, Fault(commands, ..): Fault) -> bool {
+    let script = finding.script.to_lowercase();
+    commands.split(' ').any(|command| script.split_whitespace().any(|word| word == command))
+}
+
 #[test]
 fn a_fault_of_each_kind_is_found_and_blamed_on_its_command() {
     for (_, faults) in KINDS.iter().filter(|(kind, _)| !["large", OPAQUE].contains(kind)) {
@@ -26,7 +31,7 @@ fn a_fault_of_each_kind_is_found_and_blamed_on_its_command() {
             Campaign { families: vec![family], limit: Limit::Plans(2000), ..Campaign::default() };
         let summary = hunt(campaign, Embedded::default(), fault);
         let finding = summary.findings.first().unwrap_or_else(|| panic!("{}", fault.title()));
-        assert!(finding.script.to_lowercase().contains(command), "{finding}");
+        assert!(is_about(finding, fault), "{finding}");
         assert!(length(finding) <= 8, "{finding}");
     }
 }
@@ -51,7 +56,10 @@ fn time_to_find_each_fault_in_redis() {
         let summary = hunt(campaign.clone(), redis, fault);
         let Summary { seconds, commands_checked: replies, .. } = summary;
         let outcome = match summary.new_findings().next() {
-            Some(finding) => format!("{} | {}", length(finding), finding.cause.command),
+            Some(finding) if is_about(finding, fault) => {
+                format!("{} | {}", length(finding), finding.cause.command)
+            }
+            Some(other) => panic!("{} gave another finding:\n{other}", fault.title()),
             None => {
                 missed.push(fault.title());
                 "missed | ".into()

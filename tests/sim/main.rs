@@ -4,8 +4,10 @@ mod wrong_servers;
 
 use std::sync::atomic::AtomicBool;
 
+use respcheck::internals::check::cause::Known;
 use respcheck::internals::check::replay::replay;
 use respcheck::internals::check::rig::Rig;
+use respcheck::internals::check::run::{Care, Conditions};
 use respcheck::internals::check::script::Script;
 use respcheck::internals::sim::{Real, Server, Simulator};
 use respcheck::{Baseline, Campaign, Family, Finding, Limit, Summary};
@@ -96,4 +98,14 @@ fn a_lost_write_that_no_audit_shows_is_no_finding() {
     let summary = replay_on(Real, script);
     assert!(summary.findings.is_empty(), "{}", summary.findings[0]);
     assert_eq!(summary.commands["xreadgroup"], 2);
+}
+
+#[test]
+fn a_failed_write_need_not_wake_a_reader_for_an_error_about_another_key() {
+    let script = "XADD k 1 a 1\nXREAD BLOCK 10 STREAMS k k2 1 1\n#! client 1\nSET k2 a\nHSET k 1 1";
+    let script = Script::parse(script.as_bytes()).unwrap();
+    let (known, stop) = (Known::default(), AtomicBool::new(false));
+    let run =
+        Simulator::new(Real).run(script.plan, Conditions::new(&known, Care::Exploring, &stop));
+    assert!(run.unwrap().failures.is_empty());
 }

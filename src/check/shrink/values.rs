@@ -72,7 +72,7 @@ impl Shrinker<'_> {
         plain_keys().find(|name| !used.contains(&name[..])).unwrap_or_default()
     }
 
-    /// Where a request names one key twice, tries a second key: a missing one, then a twin.
+    /// Where a request names one key twice, tries a second key: a missing one, a twin, then the plan's others.
     fn separate_keys(&mut self) {
         for at in (0..self.best.len()).rev().take(3) {
             let Some(step) = self.best.get(at).cloned() else { continue };
@@ -86,6 +86,9 @@ impl Shrinker<'_> {
                     .any(|&other| other != position && step.argv()[other] == step.argv()[position])
             };
             let fresh = self.fresh_key();
+            let named = step.keys();
+            let others = self.best.iter().flat_map(Step::keys).filter(|key| !named.contains(key));
+            let others: BTreeSet<Bytes> = others.take(REACH).map(Vec::from).collect();
             positions.iter().take(REACH).filter(is_repeated).any(|&position| {
                 let key = &step.argv()[position];
                 let mut twins: Plan = self.best[..at]
@@ -99,7 +102,7 @@ impl Shrinker<'_> {
                         plan[at].set(position, &fresh);
                         plan.splice(at..at, twins);
                     })
-                })
+                }) || others.iter().any(|other| self.attempt(|plan| plan[at].set(position, other)))
             });
         }
     }
