@@ -46,7 +46,7 @@ pub fn fill(g: &mut Draft, key: Key, count: usize) {
         if count <= 12 && g.chance(25) { g.pick(&[16, 32, 64]) + count - 1 } else { count };
     // Some servers keep a bitmap that SETBIT made in a type of its own.
     if g.chance(35) {
-        let mut bits = vec![8 * length - 1 - g.below(8)];
+        let mut bits = vec![8 * length - 1 - g.below(8) * g.below(2)];
         bits.extend((0..g.below(6)).map(|_| g.below(8 * length)));
         bits.into_iter().for_each(|bit| g.send(words!["SETBIT", key, bit, 1]));
         note_edit(g, key, (length - count) as i64);
@@ -76,8 +76,12 @@ fn key(g: &mut Draft) -> (Key, usize) {
 }
 
 fn bit_offset(g: &mut Draft, length: usize) -> i64 {
-    let offset = 8 * string::offset(g, length) + g.between(0, 7);
-    if g.chance(2) { -1 } else { g.maybe_huge(offset) }
+    let offset = match g.below(50) {
+        0 => -1,
+        1..10 => 8 * length as i64 + g.pick(&[-1, -1, 0, -8]),
+        _ => 8 * string::offset(g, length) + g.between(0, 7),
+    };
+    g.maybe_huge(offset)
 }
 
 fn getbit(g: &mut Draft) -> Words {

@@ -44,15 +44,16 @@ impl Draft<'_> {
                 let ms = self.short_wait(unit);
                 if absolute { (self.now() + ms) / unit } else { ms / unit }
             }
-            0..88 if absolute => {
+            0..82 if absolute => {
                 FAR_FUTURE / unit + self.pick(&[0, 0, 1, 2, 499, 500, 999, 1000, 86_400])
             }
-            0..88 => self.between(HOUR, 1000 * HOUR) / unit,
-            88..91 if absolute => self.pick(&[1, LONG_AGO / unit]),
-            88..94 => self.pick(&[0, -1, -1000]),
+            0..82 => self.between(HOUR, 1000 * HOUR) / unit,
+            82..85 if absolute => self.pick(&[1, LONG_AGO / unit]),
+            82..88 => self.pick(&[0, -1, -1000]),
             // Beyond 32 bits, at the end of a field's range, and where milliseconds overflow.
             _ => {
                 let limits = [
+                    1 << 31,
                     1 << 31,
                     1 << 32,
                     1 << 46,
@@ -62,7 +63,7 @@ impl Draft<'_> {
                     i64::MAX / unit,
                     i64::MIN / unit,
                 ];
-                self.pick(&limits).saturating_add(self.between(-1, 1))
+                self.pick(&limits).saturating_add(self.pick(&[0, 0, -1, 1]))
             }
         }
     }

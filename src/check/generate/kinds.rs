@@ -30,7 +30,7 @@ pub fn draw(g: &mut Draft, number: u64) {
         true => round(67, 89),
         false => round(23, 23),
     };
-    if wants(Family::Scan) && (families.is_empty() || round(17, 43).is_some()) {
+    if wants(Family::Scan) && (families.is_empty() || round(11, 43).is_some()) {
         scan::plan(g);
     } else if let Some(round) = trials.filter(|_| wants(Family::HyperLogLog)) {
         hyperloglog::accuracy_plan(g, round);

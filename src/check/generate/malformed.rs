@@ -4,7 +4,8 @@ use respcheck_models::{Command, Family};
 
 use super::cost::waits_noticeably;
 use super::draft::Draft;
-use super::words::{Words, decimal};
+use super::probes;
+use super::words::{Words, decimal, words};
 
 impl Draft<'_> {
     pub(super) fn spoil(&mut self, command: &Command, argv: &mut Words) {
@@ -46,6 +47,11 @@ impl Draft<'_> {
                 }
                 argv.extend_from_slice(&valid[option]);
             }
+            13 | 14 => {
+                let after_key = 2.min(argv.len());
+                let at = self.pick(&[&keywords[..], &[after_key, argv.len()]].concat());
+                argv.splice(at..at, self.foreign_option(command));
+            }
             _ => match self.below(7) {
                 0 => drop(argv.pop()),
                 1 => argv.push(self.value()),
@@ -59,5 +65,23 @@ impl Draft<'_> {
         if !self.profile.virtual_clock && waits_noticeably(command, argv) {
             *argv = valid;
         }
+    }
+
+    /// An option of some command on the same type. Commands that share a parser may take each other's.
+    fn foreign_option(&mut self, command: &Command) -> Words {
+        let is_kin = |probe: &&str| {
+            let name = probe.split(' ').next().unwrap_or_default();
+            respcheck_models::command(name.as_bytes())
+                .is_some_and(|other| other.value_type() == command.value_type())
+        };
+        let requests = probes().flat_map(|probe| probe.split("; ")).filter(is_kin);
+        // A server that took these would wait, or make a key that the plan does not know of.
+        let is_option = |word: &&str| {
+            word.starts_with(|c: char| c.is_ascii_uppercase())
+                && !["BLOCK", "STORE", "STOREDIST"].contains(word)
+        };
+        let options: Vec<_> =
+            requests.flat_map(|it| it.split(' ').skip(1)).filter(is_option).collect();
+        words![self.pick(&options), self.chance(30).then_some(1)]
     }
 }

@@ -90,8 +90,8 @@ pub fn plan(g: &mut Draft) {
     if g.chance(75) {
         subject.resize(g, many);
     }
-    if subject.len == 0 || g.chance(50) {
-        let len = few * g.pick(&[1, 1, 6]);
+    if subject.len == 0 || g.chance(70) {
+        let len = few * g.pick(&[1, 1, 6, 12]);
         subject.resize(g, len);
     }
 
@@ -112,10 +112,16 @@ pub fn plan(g: &mut Draft) {
     };
     // Waiting for deadlines costs time on a real clock.
     let mut expiries = if g.profile.virtual_clock { 3 } else { usize::from(g.chance(15)) };
+    let mild = g.pick(&[15, 70]);
     for _ in 0..2 + g.below(6) {
         turn_pages(g, subject.len, false);
         let len = subject.len;
         match g.below(20) {
+            // After a mild growth, much of the next page is still owed to the walk.
+            _ if len < many && g.chance(mild) => {
+                let times = g.pick(&[2, 2, 3, 4]);
+                subject.resize(g, len * times + 1);
+            }
             0..7 => subject.resize(g, if len > many / 4 { few } else { many }),
             // Just past where tables begin to grow or shrink, so the next page meets a resize.
             7..10 if len < many => {

@@ -169,5 +169,10 @@ fn store(g: &mut Draft) -> Words {
 fn sintercard(g: &mut Draft) -> Words {
     let keys = operands(g);
     let size = g.size(keys[0]);
-    words![keys.len(), keys, options![g; ("LIMIT", g.count(size))]]
+    let limit = g.count(size);
+    words![
+        keys.len(),
+        keys,
+        if g.chance(70) { words!["LIMIT", limit] } else { options![g; ("LIMIT", 0)] }
+    ]
 }

@@ -70,7 +70,7 @@ impl Draft<'_> {
             size: self.pick(&[3, 5, 5, 8, 12]),
             long_strings: self.chance(4),
             resp3: self.profile.resp3 && self.chance(35),
-            edges: self.pick(&[3, 12, 25, 45]),
+            edges: self.pick(&[3, 15, 30, 55]),
             strays: self.pick(&[2, 5, 15, 30]),
             aliases: self.pick(&[8, 12, 12, 40]),
             refills: self.pick(&[90, 90, 70, 25]),

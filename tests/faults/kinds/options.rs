@@ -35,4 +35,6 @@ pub const FAULTS: &[Fault] = &[
         |c| c.all("FXX KEEPTTL"), |c| c.ignore("KEEPTTL", 0)),
     Fault("copy", "REPLACE is lost beside DB",
         |c| c.has("REPLACE") && c.after("DB") > Some(0), |c| c.ignore("REPLACE", 0)),
+    Fault("geoadd", "ZADD's GT is taken",
+        |c| c.position("GT") == Some(2), |c| c.ignore("GT", 0)),
 ];
