@@ -193,6 +193,13 @@ impl<'a> Draft<'a> {
         }
         let write = (command.writes || command.blocks).then(|| request.argv.clone());
         let written: Vec<Key> = write.iter().flat_map(|argv| self.keys_of(command, argv)).collect();
+        // What must follow a request, and what steers the plan, would not survive a repeat.
+        let is_plain = !symbolic && then.is_empty() && request.saves.is_none();
+        let steers = matches!(command.family, Family::Connection | Family::Transactions);
+        if is_plain && !steers && self.queueing.is_none() && self.choices.chance(self.swarm.sweeps)
+        {
+            self.sweep(command, &request.argv, &written);
+        }
         let may_watch = self.queueing.is_none() && !written.is_empty();
         let watched = may_watch && self.choices.chance(self.swarm.watched);
         if watched {

@@ -14,10 +14,7 @@ impl Draft<'_> {
             return;
         }
         let valid = argv.clone();
-        let is_number = |at: &usize| {
-            argv[*at].last().is_some_and(u8::is_ascii_digit) && self.keys.find(&argv[*at]).is_none()
-        };
-        let numbers: Vec<usize> = (1..argv.len()).filter(is_number).collect();
+        let numbers = self.numbers_in(argv);
         let is_keyword =
             |at: &usize| argv[*at].len() > 1 && argv[*at].iter().all(u8::is_ascii_uppercase);
         let keywords: Vec<usize> = (1..argv.len()).filter(is_keyword).collect();
@@ -65,6 +62,14 @@ impl Draft<'_> {
         if !self.profile.virtual_clock && waits_noticeably(command, argv) {
             *argv = valid;
         }
+    }
+
+    /// The positions of the arguments that look like numbers.
+    pub(super) fn numbers_in(&self, argv: &Words) -> Vec<usize> {
+        let is_number = |at: &usize| {
+            argv[*at].last().is_some_and(u8::is_ascii_digit) && self.keys.find(&argv[*at]).is_none()
+        };
+        (1..argv.len()).filter(is_number).collect()
     }
 
     /// An option of some command on the same type. Commands that share a parser may take each other's.

@@ -14,6 +14,7 @@ mod members;
 mod numbers;
 mod patterns;
 mod swarm;
+mod sweeps;
 mod tours;
 mod words;
 

@@ -9,7 +9,7 @@ use super::words::decimal;
 const WIDTHS: [u32; 15] = [7, 7, 8, 8, 12, 15, 15, 16, 23, 24, 31, 32, 53, 62, 63];
 
 /// The edges at which most mistakes are made. Each number of each command should meet them all.
-const LIMITS: [i64; 16] = [
+pub const LIMITS: [i64; 16] = [
     1 << 31,
     1 << 31,
     (1 << 31) - 1,
@@ -74,7 +74,7 @@ const EDGE_FLOATS: &[&str] = &[
 ];
 
 /// Text that some number grammar takes and another refuses, or that none takes.
-const DOUBTFUL: &[&str] = &[
+pub const DOUBTFUL: &[&str] = &[
     "",
     " ",
     "x",

@@ -54,6 +54,8 @@ pub struct Swarm {
     pub ticks: usize,
     /// Of requests that are malformed.
     pub malformed: usize,
+    /// Of requests that are first sent with many values for one of their numbers.
+    pub sweeps: usize,
     /// Of requests whose keywords are not all upper case.
     pub lower_case: usize,
     /// Of writes that are read back. A read can mend or hide a fault, so a few plans do without.
@@ -78,6 +80,7 @@ impl Draft<'_> {
             short_deadlines: if virtual_clock { self.pick(&[0, 0, 10]) } else { 0 },
             ticks: if virtual_clock { self.pick(&[0, 3, 15]) } else { 0 },
             malformed: self.pick(&[0, 3, 8, 25]),
+            sweeps: self.pick(&[0, 0, 4, 10]),
             lower_case: self.pick(&[0, 0, 20, 80]),
             read_backs: self.weighted(&[(9, 100), (1, 10)]),
             ..Swarm::default()
