@@ -232,6 +232,8 @@ impl Target for Spawned {
             if into.len() > known || left.is_zero() {
                 return Ok(());
             } else if self.says_it_is_dying() {
+                // Its other threads might go on answering.
+                self.stop();
                 return Err(io::Error::other("the server reports that it has crashed"));
             }
         }
