@@ -73,9 +73,10 @@ impl Reader {
         let argv = inline::split(line)
             .map_err(|_| "unbalanced quotes, or text right after a closing one")?;
         let name = argv.first().map_or(&[][..], Vec::as_slice);
-        if respcheck_models::command(name).is_none()
-            && !name.to_ascii_lowercase().starts_with(UNKNOWN_COMMAND)
-        {
+        // With a `>` it would read as a prompt once it stands first on its line.
+        let is_meant_unknown =
+            name.to_ascii_lowercase().starts_with(UNKNOWN_COMMAND) && !name.contains(&b'>');
+        if respcheck_models::command(name).is_none() && !is_meant_unknown {
             let name = quote(&name[..name.len().min(40)]);
             return Err(format!(
                 "{name} is not a command that respcheck can judge (a comment or a pasted reply starts with #)"
