@@ -66,8 +66,12 @@ impl Request<'_> {
     /// The documentation lets a command that is "syntactically wrong" fail then.
     fn is_refused_early(self, state: &State) -> bool {
         let session = state.sessions.get(&self.client);
-        self.rules.dialect != Dialect::REFERENCE
-            && self.reply.is_some_and(Reply::is_error)
+        let may_refuse = |text: &Bytes| match self.rules.dialect.product {
+            Product::Other => true,
+            // An option that came later is one argument too many.
+            _ => self.rules.dialect != Dialect::REFERENCE && text.starts_with(b"ERR wrong number"),
+        };
+        matches!(self.reply, Some(Reply::Error(text)) if may_refuse(text))
             && session.is_some_and(|session| session.transaction.is_some())
             && self.find_command().is_ok_and(|command| {
                 let mut stand_ins = STAND_INS.map(Some).into_iter().chain([None]);

@@ -22,6 +22,7 @@ use crate::client::{ReplyParser, write_request};
 const START_TIME: Duration = Duration::from_secs(30);
 /// How often the output of a silent server is looked at.
 const LOOK: Duration = Duration::from_millis(20);
+const GRACE: Duration = Duration::from_secs(3);
 const LAST_WORDS: [&str; 5] = ["got signal", "by signal", "sigsegv", "sigabrt", "bug report start"];
 const KEPT_LOG_BYTES: u64 = 256 << 10;
 
@@ -221,10 +222,8 @@ impl Target for Spawned {
     }
 
     fn receive(&mut self, client: usize, into: &mut Vec<u8>, patience: Duration) -> io::Result<()> {
-        // The full wait lets a dying server finish its stack trace, which can take seconds.
-        if patience >= HANG {
-            return self.remote.receive(client, into, patience);
-        }
+        // Only the full wait has time for a stack trace, which can take seconds to write.
+        let mut grace = if patience >= HANG { GRACE } else { Duration::ZERO };
         let (known, mut left) = (into.len(), patience);
         loop {
             self.remote.receive(client, into, left.min(LOOK))?;
@@ -232,9 +231,12 @@ impl Target for Spawned {
             if into.len() > known || left.is_zero() {
                 return Ok(());
             } else if self.says_it_is_dying() {
-                // Its other threads might go on answering.
-                self.stop();
-                return Err(io::Error::other("the server reports that it has crashed"));
+                grace = grace.saturating_sub(LOOK);
+                if grace.is_zero() {
+                    // Its other threads might go on answering.
+                    self.stop();
+                    return Err(io::Error::other("the server reports that it has crashed"));
+                }
             }
         }
     }
