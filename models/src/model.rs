@@ -245,6 +245,18 @@ impl Model {
         reads
     }
 
+    /// Plain writes that make what database 0 holds, if its values can all be made so.
+    pub fn construction(&self, now: Now) -> Option<Vec<Vec<Bytes>>> {
+        let mut writes = Vec::new();
+        for (key, entry) in &self.state.databases[0] {
+            writes.push(entry.value.construction(key)?);
+            let expire =
+                |end: Now| request(&format!("PEXPIRE {{}} {}", end.latest - now.latest), key);
+            writes.extend(entry.deadline.map(expire));
+        }
+        Some(writes)
+    }
+
     /// Words for the state of a key: "missing", or its type and then any of "ttl", "large" and more.
     pub fn describe(&self, client: Client, key: &[u8]) -> Vec<&'static str> {
         let Some(entry) = self.state.databases[self.database_of(client)].get(key) else {

@@ -77,7 +77,8 @@ pub fn replay_and_shrink(
     let run = investigator.run(script.plan.clone(), Care::Exploring, HANG)?;
     let mut findings = Vec::new();
     for failure in &run.failures {
-        findings.extend(investigator.investigate(&run, failure)?.map(|(finding, _)| finding));
+        findings
+            .extend(investigator.investigate(&run, failure, false)?.map(|(finding, _)| finding));
     }
     summarize(rig, &run, findings, baseline)
 }

@@ -203,3 +203,16 @@ fn a_panic_and_a_broken_invariant_are_findings() {
         assert!(finding.got.contains(said) && commands(finding).len() == 1, "{finding}");
     }
 }
+
+#[test]
+fn a_needless_abort_is_blamed_on_the_write_that_watch_saw() {
+    let target = Faulty::new(|call| {
+        if call.is("srem") && *call.reply() == Reply::Integer(0) {
+            call.ask(&[b"SADD".to_vec(), call.arg(1), b"passing".to_vec()]);
+            call.ask(&[b"SREM".to_vec(), call.arg(1), b"passing".to_vec()]);
+        }
+    });
+    let campaign = campaign(&[Family::Set, Family::Transactions], 3000);
+    let summary = Campaign { fail_fast: true, ..campaign }.run(target).unwrap();
+    assert_eq!(summary.findings[0].cause.to_string(), "SREM: trips watch in a later EXEC");
+}

@@ -105,6 +105,28 @@ values! {
     Stream(stream::Stream) = "stream",
 }
 
+impl Value {
+    /// The one plain write that makes this value, if there is one.
+    pub fn construction(&self, key: &[u8]) -> Option<Vec<Bytes>> {
+        let (name, items): (_, Vec<Bytes>) = match self {
+            Value::String(string) => ("SET {}", vec![string.bytes().ok()?.clone()]),
+            Value::List(list) => ("RPUSH {}", list.items.clone()),
+            Value::Set(set) => ("SADD {}", set.members.iter().cloned().collect()),
+            Value::Hash(hash) if !hash.timed => {
+                let pairs = hash.fields.iter().flat_map(|(name, value)| [name, value]);
+                ("HSET {}", pairs.cloned().collect())
+            }
+            Value::SortedSet(set) => {
+                let pair =
+                    |(member, score): (&Bytes, &f64)| [score.to_string().into(), member.clone()];
+                ("ZADD {}", set.scores().ok()?.iter().flat_map(pair).collect())
+            }
+            Value::Hash(_) | Value::Stream(_) => return None,
+        };
+        Some([request(name, key), items].concat())
+    }
+}
+
 /// A request from a line of words, in which `{}` stands for the key.
 pub fn request(line: &str, key: &[u8]) -> Vec<Bytes> {
     line.split(' ').map(|word| if word == "{}" { key.to_vec() } else { word.into() }).collect()

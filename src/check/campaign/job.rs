@@ -184,18 +184,18 @@ impl Job<'_> {
             if !failure.fatal && (settled || is_overlooked || (explained && !may_recheck)) {
                 continue;
             }
-            let started = Instant::now();
-            let mut investigator =
-                Investigator { rig: &mut *self.rig, known: (*known).clone(), stop };
-            let outcome = investigator.investigate(run, failure)?;
-            self.shrinking += started.elapsed();
-            self.rechecking += started.elapsed() * u32::from(explained);
-            let Some((finding, traits)) = outcome else { continue };
             // A quirk that has since been found everywhere leaves other failures with nothing to stand on.
             // Nor can the harm that an earlier failure did always be deleted.
             let is_doubtful = (suspects && failure.is_silence())
                 || (!failure.fatal && run.trace[..failure.request].iter().any(|step| step.spoilt))
                 || run.failures.iter().any(|other| other.quirk.is_some());
+            let started = Instant::now();
+            let mut investigator =
+                Investigator { rig: &mut *self.rig, known: (*known).clone(), stop };
+            let outcome = investigator.investigate(run, failure, is_doubtful)?;
+            self.shrinking += started.elapsed();
+            self.rechecking += started.elapsed() * u32::from(explained);
+            let Some((finding, traits)) = outcome else { continue };
             if finding.failed_replays == 0 && is_doubtful {
                 continue;
             }

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use respcheck_models::Quirk;
 
-use super::traits::{IN_TRANSACTION, WRONG_TYPE_KEY, is_of_key, meets};
+use super::traits::{IN_TRANSACTION, WRONG_TYPE_KEY, is_of_key, is_type, meets};
 use super::{Cause, EXISTING_KEY, Traits, WRONG_VALUE};
 
 /// How a failure shows: the command whose reply is wrong, and the symptom.
@@ -52,8 +52,16 @@ impl Known {
     pub fn add_fatal(&mut self, cause: &Cause, traits: &Traits) {
         let is_state = |name: &&String| [EXISTING_KEY, WRONG_TYPE_KEY].contains(&name.as_str());
         let needed = cause.when.iter().chain(traits.iter().filter(is_state)).cloned().collect();
-        let fatal = if meets(traits, &cause.when) { needed } else { traits.clone() };
-        self.seen(cause).fatal.insert(fatal);
+        let mut fatal = if meets(traits, &cause.when) { needed } else { traits.clone() };
+        // Where shrinking changed a value's class, what two such requests share stands for the rest.
+        let kept = cause.when.iter().filter(|name| meets(traits, &[(*name).clone()].into()));
+        let kept: Traits = kept.cloned().collect();
+        let seen = self.seen(cause);
+        let mut shared = seen.fatal.iter().map(|other| other & traits);
+        if let Some(shared) = shared.find(|it| meets(it, &kept) && it.len() > kept.len()) {
+            fatal = shared;
+        }
+        seen.fatal.insert(fatal);
     }
 
     /// Lets a command's fatal requests through again, so that they can be shrunk.
@@ -72,6 +80,18 @@ impl Known {
 
     pub fn has_cause_in(&self, command: &str) -> bool {
         self.by_command.contains_key(command)
+    }
+
+    pub fn covers(&self, cause: &Cause) -> bool {
+        self.causes_of(&cause.command).any(|(known, _)| known.covers(cause))
+    }
+
+    /// Whether such a write is known to do damage, to a key of any type.
+    pub fn does_damage(&self, write: &str, traits: &Traits) -> bool {
+        self.causes_of(write).any(|(cause, _)| {
+            let needs = cause.when.iter().filter(|name| !is_type(name)).cloned().collect();
+            cause.shown_by.is_some() && meets(traits, &needs)
+        })
     }
 
     pub fn may_be_fatal(&self, command: &str) -> bool {

@@ -51,21 +51,23 @@ impl Cause {
         Quirk::ALL.into_iter().find(|&quirk| *self == Cause::of_quirk(quirk))
     }
 
-    /// Whether the other cause is this one again, less well shrunk. It must have the same options.
-    /// Only a cause that already rests on something odd accounts for further odd values or state.
+    /// Whether the other cause is this one again, shrunk otherwise. It must have the same options.
+    /// Only a cause that is already odd in some way accounts for other values or state.
     pub(crate) fn covers(&self, other: &Cause) -> bool {
         let is_in = |traits: &Traits, name: &str| {
             let mut all = traits.iter().flat_map(|it| it.split(EITHER));
             all.any(|one| name.split(EITHER).any(|choice| choice == one))
         };
-        let is_telling = self.when.iter().any(|name| !is_option(name) && !is_common(name));
+        // Such a symptom names the wrong type of a reply, or its wrong field.
+        let is_narrow = [" for ", " in "].iter().any(|word| self.symptom.contains(word));
+        let is_odd = |name: &str| !is_option(name) && !is_common(name);
+        let is_telling = is_narrow || self.when.iter().any(|name| is_odd(name));
+        let may_lack = |name: &str| is_telling && is_common(name);
+        let may_add = |name: &str| is_telling && !is_option(name);
         (&self.command, &self.symptom, &self.shown_by)
             == (&other.command, &other.symptom, &other.shown_by)
-            && self.when.iter().all(|name| is_in(&other.when, name))
-            && other
-                .when
-                .iter()
-                .all(|name| is_in(&self.when, name) || is_telling && !is_option(name))
+            && self.when.iter().all(|name| is_in(&other.when, name) || may_lack(name))
+            && other.when.iter().all(|name| is_in(&self.when, name) || may_add(name))
     }
 
     pub(crate) fn ends_the_server(&self) -> bool {
@@ -144,6 +146,8 @@ mod tests {
     fn a_cause_covers_leftovers_of_shrinking_and_no_other_bug() {
         assert!(covers("existing key, nan", "existing key, nan, zero"));
         assert!(covers("EX|PX, existing key", "EX|EXAT, existing key"));
+        assert!(covers("existing key, nan", "nan, zero"));
+        assert!(!covers("existing key", "zero"));
         assert!(!covers("existing key, nan", "existing key, nan, REV"));
         assert!(!covers("existing key, nan", "existing key"));
         assert!(!covers("existing key, zero", "existing key, nan, zero"));

@@ -108,7 +108,10 @@ pub fn argument_traits(command: &Command, argv: &[Bytes]) -> Traits {
                 .is_some_and(|plain| plain.as_bytes() == argument) => {}
             None => {
                 let class = Class::of(argument);
-                class.name().inspect(|name| add(true, name));
+                // Any place on the map has fractions, and any distance may be in metres.
+                let is_usual = command.family == Family::Geo
+                    && matches!(class, Class::Fraction | Class::Large);
+                class.name().inspect(|name| add(!is_usual, name));
                 add(class.is_magnitude() && argument[0] == b'-', "negative number");
             }
         }
@@ -151,6 +154,11 @@ pub fn state_traits(model: &Model, client: Client, command: &Command, argv: &[By
 /// Whether a trait is about what a key holds.
 pub fn is_of_key(name: &str) -> bool {
     [EXISTING_KEY, WRONG_TYPE_KEY].contains(&name) || name.starts_with("key: ")
+}
+
+pub fn is_type(name: &str) -> bool {
+    let types = ["string", "list", "hash", "set", "zset", "stream"];
+    name.strip_prefix("key: ").is_some_and(|kind| types.contains(&kind))
 }
 
 pub fn is_option(name: &str) -> bool {

@@ -14,7 +14,7 @@ use crate::check::plan::{Action, Plan, Step};
 use crate::check::run::{Care, DERIVED_READS, Executed, Failure};
 use crate::check::script::Script;
 use crate::check::session::HANG;
-use crate::check::shrink::is_constructor;
+use crate::check::shrink::{is_constructor, without_history};
 
 impl Investigator<'_> {
     /// Turns each keyword of a cause into all those that do as well in its place, as in `MAX|MIN`.
@@ -54,17 +54,35 @@ impl Investigator<'_> {
     /// culprit's place in the trace.
     pub fn diagnose(&mut self, sighting: &Sighting, tries: u32) -> Result<(Finding, usize), Error> {
         let Sighting { failure, .. } = sighting;
-        let own = || {
-            (
-                Cause::new(&failure.sign.command, sighting.traits(), &failure.sign.symptom),
-                failure.request,
-            )
+        let earlier = match watched_write(sighting).or_else(|| lingering_protocol(sighting)) {
+            None => self.damage(sighting)?,
+            found => found,
         };
-        let damage = self.damage(sighting)?.or_else(|| lingering_protocol(sighting));
-        let (cause, culprit) = damage.unwrap_or_else(own);
+        let (cause, culprit) = earlier.unwrap_or_else(|| (sighting.own_cause(), failure.request));
         let script =
             Script { plan: sighting.plan(), overlooked: self.quirks_met(sighting)?, tries };
         Ok((Finding::of_failure(cause, &script, failure), culprit))
+    }
+
+    /// Whether the failure needs a write that is known to do damage, though no audit shows any:
+    /// with the same data made plainly, it does not happen.
+    pub(super) fn is_hidden_damage(
+        &mut self,
+        sighting: &Sighting,
+        quarry: &Quarry,
+    ) -> Result<bool, Error> {
+        let Sighting { run, failure } = sighting;
+        let is_harmful = |write: &Executed| {
+            let traits = write.traits.as_ref().filter(|_| !is_constructor(write.name()));
+            traits.is_some_and(|traits| self.known.does_damage(write.name(), traits))
+        };
+        let is_suspect = !failure.fatal
+            && quarry.tries == 1
+            && run.writes_before(failure.request).any(is_harmful);
+        match is_suspect.then(|| without_history(&sighting.plan())).flatten() {
+            Some(plain) => Ok(self.sight(plain, quarry)?.is_none()),
+            None => Ok(false),
+        }
     }
 
     /// The overlooked quirks that a script would run into.
@@ -125,7 +143,8 @@ impl Investigator<'_> {
                 seen.request >= end
                     && !(seen.fatal || own_fault || seen.form_only || seen.quirk.is_some())
                     && (!is_derived || (seen.sign == failure.sign && seen.sign.command != "type"))
-                    && culprit.as_ref().is_none_or(|(_, sign)| *sign == seen.sign)
+                    // A key that should be gone shows in other ways once it is written again.
+                    && (seen.sign.command == "keys" || culprit.as_ref().is_none_or(|(_, sign)| *sign == seen.sign))
             };
             match audit.failures.iter().find(shows_damage) {
                 Some(seen) => culprit = Some((at, seen.sign.clone())),
@@ -168,4 +187,24 @@ fn lingering_protocol(sighting: &Sighting) -> Option<(Cause, usize)> {
     let before = &run.trace[..failure.request];
     let at = before.iter().rposition(|step| step.is("hello") || step.is("reset"))?;
     Some((Cause::new(before[at].name(), Traits::new(), "leaves the client in resp3"), at))
+}
+
+/// If a transaction is wrongly aborted or wrongly run, the write that its WATCH saw or missed.
+fn watched_write(Sighting { run, failure }: &Sighting) -> Option<(Cause, usize)> {
+    let is_null = |reply: &str| reply.starts_with("(n");
+    let symptom = match (is_null(&failure.expected), is_null(&failure.got)) {
+        _ if failure.sign.command != "exec" || failure.fatal || failure.quirk.is_some() => None,
+        (false, true) => Some("trips watch"),
+        (true, false) => Some("trips no watch"),
+        _ => None,
+    }?;
+    let last = |name| run.trace[..failure.request].iter().rposition(|step| step.is(name));
+    let at = (last("watch")?..last("multi")?).rfind(|&at| run.trace[at].writes())?;
+    let write = &run.trace[at];
+    // Any write would do, if the plainest does.
+    if write.is("set") && write.step.argv().len() == 3 {
+        return None;
+    }
+    let cause = Cause::new(write.name(), write.traits.clone()?, symptom);
+    Some((Cause { shown_by: Some("exec".into()), ..cause }, at))
 }

@@ -39,6 +39,11 @@ impl Sighting {
     pub fn traits(&self) -> Traits {
         self.run.traits_of(&self.failure).cloned().unwrap_or_default()
     }
+
+    /// The cause, if the failing request itself is at fault.
+    fn own_cause(&self) -> Cause {
+        Cause::new(&self.failure.sign.command, self.traits(), &self.failure.sign.symptom)
+    }
 }
 
 /// What came of running one plan several times.
@@ -49,6 +54,12 @@ struct Replays {
     last: Option<Sighting>,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Until {
+    Failure,
+    Done,
+}
+
 pub struct Investigator<'a> {
     pub rig: &'a mut dyn Rig,
     pub known: Known,
@@ -57,11 +68,13 @@ pub struct Investigator<'a> {
 
 impl Investigator<'_> {
     /// Gives the finding, and the traits of the request that failed before any shrinking. There is
-    /// none if the failure looks known and could not be shrunk far enough to say otherwise.
+    /// none if the failure comes down to a known cause's damage, if it looks known and could not be
+    /// shrunk far enough to say otherwise, or if it `is_doubtful` and does not happen again.
     pub fn investigate(
         &mut self,
         run: &Run,
         failure: &Failure,
+        is_doubtful: bool,
     ) -> Result<Option<(Finding, Traits)>, Error> {
         let mut quarry = Quarry::new(
             failure,
@@ -69,8 +82,15 @@ impl Investigator<'_> {
             self.rig.survey().profile.owned,
         );
         let plan = run.reproducer(failure);
-        let Some(mut best) = self.pin(&plan, &mut quarry)? else {
-            return Ok(Some(self.unconfirmed(plan, failure)));
+        let Some(mut best) = self.pin(&plan, &mut quarry, is_doubtful)? else {
+            // A fault that follows a wrong reply may hide it, and is then found in its own right.
+            let is_masked = !failure.fatal
+                && self
+                    .run(plan.clone(), quarry.care, quarry.patience)?
+                    .failures
+                    .iter()
+                    .any(|seen| seen.fatal);
+            return Ok((!is_doubtful && !is_masked).then(|| self.unconfirmed(plan, failure)));
         };
         let traits = best.traits();
         self.known.allow(&best.failure.sign.command);
@@ -85,10 +105,14 @@ impl Investigator<'_> {
                 return Ok(None);
             }
             let replays = if failure.fatal { 1 } else { CONFIRMATIONS.max(2 * quarry.tries) };
-            let Replays { ran, failed, last } =
-                self.replay(&best.plan(), &quarry.in_full(), replays, false)?;
+            // Only news is worth the full wait for a hang.
+            let is_old = failure.fatal && self.known.covers(&best.own_cause());
+            let Replays { ran, failed, last } = match is_old {
+                true => Replays { ran: 1, failed: 1, last: None },
+                false => self.replay(&best.plan(), &quarry.in_full(), replays, Until::Done)?,
+            };
             if failed == 0 && best.failure.is_silence() {
-                return Ok(Some(self.unconfirmed(plan, failure)));
+                return Ok((!is_doubtful).then(|| self.unconfirmed(plan, failure)));
             } else if failed < ran && quarry.tries == 1 && !failure.fatal {
                 quarry.tries = FLAKY_TRIES;
                 continue;
@@ -96,11 +120,14 @@ impl Investigator<'_> {
             best = last.unwrap_or(best);
             let (mut finding, culprit) =
                 self.diagnose(&best, if failed < ran { 10 * ran / failed.max(1) } else { 1 })?;
+            if finding.cause.shown_by.is_none() && self.is_hidden_damage(&best, &quarry)? {
+                return Ok(None);
+            }
             let is_unpinned = failure.fatal && quarry.care != Care::Pinning;
             let traits = if is_unpinned { Traits::from(["in a pipeline".into()]) } else { traits };
             if is_unpinned {
                 finding.cause.when.clone_from(&traits);
-            } else if failed == ran {
+            } else if failed == ran && !is_old {
                 self.widen(&mut finding.cause, &best, culprit, &quarry)?;
             }
             return Ok(Some((Finding { replays: ran, failed_replays: failed, ..finding }, traits)));
@@ -108,13 +135,18 @@ impl Investigator<'_> {
     }
 
     /// Makes the failure happen again, which also tells whose it is if it was a fault in a pipeline.
-    fn pin(&mut self, plan: &Plan, quarry: &mut Quarry) -> Result<Option<Sighting>, Error> {
+    fn pin(
+        &mut self,
+        plan: &Plan,
+        quarry: &mut Quarry,
+        is_doubtful: bool,
+    ) -> Result<Option<Sighting>, Error> {
         let is_fault = quarry.care == Care::Pinning;
-        let mut replays =
-            self.replay(plan, quarry, if is_fault { 2 } else { FLAKY_TRIES }, true)?;
+        let tries = if is_fault || is_doubtful { 2 } else { FLAKY_TRIES };
+        let mut replays = self.replay(plan, quarry, tries, Until::Failure)?;
         if replays.last.is_none() && is_fault {
             quarry.care = Care::Describing;
-            replays = self.replay(plan, quarry, 1, true)?;
+            replays = self.replay(plan, quarry, 1, Until::Failure)?;
         }
         if let Some(sighting) = &replays.last {
             quarry.narrow(&sighting.failure, if replays.ran > 1 { FLAKY_TRIES } else { 1 });
@@ -137,16 +169,21 @@ impl Investigator<'_> {
         )
     }
 
-    /// Runs a plan so many times, or until it fails.
+    /// Runs a plan so many times at most. A slow one is run fewer.
     fn replay(
         &mut self,
         plan: &Plan,
         quarry: &Quarry,
         times: u32,
-        until_failure: bool,
+        until: Until,
     ) -> Result<Replays, Error> {
-        let mut replays = Replays::default();
-        while replays.ran < times && !(until_failure && replays.failed > 0) && !self.rig.is_gone() {
+        let (mut replays, started) = (Replays::default(), Instant::now());
+        while replays.ran < times && !self.rig.is_gone() {
+            if replays.failed > 0
+                && (until == Until::Failure || started.elapsed() > SHRINK_TIME / 3)
+            {
+                break;
+            }
             replays.ran += 1;
             if let Some(sighting) = self.sight(plan.clone(), quarry)? {
                 (replays.failed, replays.last) = (replays.failed + 1, Some(sighting));
@@ -192,7 +229,7 @@ impl Investigator<'_> {
                 return Trial::Enough;
             }
             match self
-                .replay(&candidate, quarry, quarry.tries, true)
+                .replay(&candidate, quarry, quarry.tries, Until::Failure)
                 .map(|replays| replays.last)
                 .transpose()
             {

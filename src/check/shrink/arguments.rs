@@ -14,9 +14,11 @@ const WHOLE_ITEMS: usize = 6;
 /// A bug that needs a size fails every removal, so each run length gets only so many.
 const MISSES: usize = 8;
 /// A keyword, how many arguments it takes, and what may stand in its place.
-const FORMS: [(&str, usize, &[&str]); 5] = [
+const FORMS: [(&str, usize, &[&str]); 7] = [
     ("BYBOX", 2, &["BYRADIUS", "1"]),
-    ("FROMMEMBER", 1, &["FROMLONLAT", "1", "1"]),
+    ("BYBOX", 2, &["BYRADIUS", "100000000"]),
+    ("FROMLONLAT", 2, &["FROMMEMBER", "a"]),
+    ("FROMLONLAT", 2, &["FROMMEMBER", "1"]),
     ("BYLEX", 0, &[]),
     ("BYLEX", 0, &["BYSCORE"]),
     ("MINID", 0, &["MAXLEN"]),

@@ -3,6 +3,7 @@
 //! Every pass aims at the same plain form, so that one bug shrinks to the same traits from any seed.
 
 mod arguments;
+mod setup;
 mod steps;
 mod stream_ids;
 mod values;
@@ -10,7 +11,7 @@ mod values;
 use std::collections::HashSet;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
-pub use steps::is_constructor;
+pub use setup::{is_constructor, without_history};
 
 use super::generate::is_costly;
 use super::plan::Plan;
@@ -33,6 +34,8 @@ pub fn shrink(plan: Plan, test: &mut dyn FnMut(Plan) -> Trial) -> Plan {
         let before = shrinker.best.clone();
         shrinker.drop_steps();
         shrinker.fold_walk();
+        shrinker.skip_wait();
+        shrinker.drop_history();
         shrinker.simplify_clients();
         shrinker.simplify_incidents();
         shrinker.merge_steps();

@@ -10,66 +10,10 @@ use super::Shrinker;
 use crate::check::incident::Incident;
 use crate::check::plan::{Action, Plan, Request, Slot, Step};
 
-/// The plainest way to make each kind of key, plainest first. `K` is the key and `V` a value.
-const CONSTRUCTORS: [&str; 8] = [
-    "SET K V",
-    "RPUSH K V",
-    "SADD K V",
-    "HSET K V V",
-    "ZADD K 1 V",
-    "XADD K 1 V V",
-    "PFADD K V",
-    "XGROUP CREATE K a 0 MKSTREAM",
-];
-
 /// A command that a plan has so often is there to make a value large.
 const BULK: usize = 32;
 
-pub fn is_constructor(name: &str) -> bool {
-    constructor_rank(name) < CONSTRUCTORS.len()
-}
-
-fn constructor_rank(name: &str) -> usize {
-    let is_named =
-        |line: &&str| line.split(' ').next().is_some_and(|first| first.eq_ignore_ascii_case(name));
-    CONSTRUCTORS.iter().position(is_named).unwrap_or(CONSTRUCTORS.len())
-}
-
-/// A constructor's request, with its values repeated for each of `values`.
-fn construct(line: &str, key: &[u8], values: impl IntoIterator<Item = Bytes>) -> Vec<Bytes> {
-    let (head, item) = line.split_once(" K ").unwrap_or_default();
-    let mut argv: Vec<Bytes> = head.split(' ').map(Bytes::from).chain([key.into()]).collect();
-    for value in values {
-        argv.extend(
-            item.split(' ').map(|word| if word == "V" { value.clone() } else { word.into() }),
-        );
-    }
-    argv
-}
-
-/// The constructor of a write's own type, with as many elements as the write has arguments.
-fn construct_several(line: &str, key: &[u8], write: &Step) -> Option<Vec<Bytes>> {
-    let argv = construct(
-        line,
-        key,
-        (2..write.argv().len()).map(|number| (number - 1).to_string().into_bytes()),
-    );
-    (respcheck_models::command(&argv[0])?.value_type() == write.command()?.value_type())
-        .then_some(argv)
-}
-
-/// The RPUSHes of a write's elements, in either order.
-fn as_lists(write: &Step) -> Vec<Vec<Bytes>> {
-    let stride = if is(write, &["zadd"]) { 2 } else { 1 };
-    let ([_, key, items @ ..], true) = (write.argv(), is(write, &["lpush", "sadd", "zadd"])) else {
-        return Vec::new();
-    };
-    let elements = items.iter().skip(stride - 1).step_by(stride).cloned();
-    let list = CONSTRUCTORS[1];
-    vec![construct(list, key, elements.clone()), construct(list, key, elements.rev())]
-}
-
-fn is(step: &Step, names: &[&str]) -> bool {
+pub(super) fn is(step: &Step, names: &[&str]) -> bool {
     step.command().is_some_and(|command| names.contains(&command.name))
 }
 
@@ -162,6 +106,14 @@ impl Shrinker<'_> {
         });
     }
 
+    /// Lets a request that was woken find its data at once.
+    pub(super) fn skip_wait(&mut self) {
+        let waits = |step: &Step| step.command().is_some_and(|it| it.may_block(step.argv()));
+        if let Some(at) = self.best.iter().rposition(waits) {
+            self.attempt(|plan| plan[at..].rotate_left(1));
+        }
+    }
+
     /// Aims at one client that sends nothing but literal requests.
     pub(super) fn simplify_clients(&mut self) {
         let unlink = |step: &mut Step| {
@@ -234,50 +186,6 @@ impl Shrinker<'_> {
                         .into_iter()
                         .for_each(|first| first.argv.extend_from_slice(&second.argv()[head..]));
                 });
-            }
-        }
-    }
-
-    /// Replaces the writes that set a key up by the plainest one that will do.
-    pub(super) fn use_constructors(&mut self) {
-        let is_write = |step: &Step| step.command().is_some_and(|command| command.writes);
-        for at in (0..self.best.len()).rev().skip(1).take(6) {
-            let Some(step) = self
-                .best
-                .get(at)
-                .filter(|step| at + 1 < self.best.len() && is_write(step))
-                .cloned()
-            else {
-                continue;
-            };
-            let rank = step.command().map_or(0, |command| constructor_rank(command.name));
-            let is_plain = CONSTRUCTORS
-                .get(rank)
-                .is_some_and(|line| line.split(' ').count() == step.argv().len());
-            for key in step.keys().into_iter().take(2) {
-                let earlier = self.best[..at].iter().any(|earlier| earlier.keys() == [key]);
-                let lines =
-                    &CONSTRUCTORS[..if is_plain && !earlier { rank } else { CONSTRUCTORS.len() }];
-                let singles = lines
-                    .iter()
-                    .flat_map(|line| ["a", "1"].map(|value| construct(line, key, [value.into()])));
-                // Some bugs need several elements, however they got there.
-                let of_type = CONSTRUCTORS[1..5]
-                    .iter()
-                    .filter(|_| rank == CONSTRUCTORS.len() && step.argv().len() > 3);
-                let several = of_type.flat_map(|line| construct_several(line, key, &step));
-                let replaced = singles.chain(several).chain(as_lists(&step)).any(|argv| {
-                    let constructor = Step::send(step.client, argv);
-                    self.attempt(|plan| {
-                        plan[at] = constructor;
-                        let rest = plan.split_off(at);
-                        plan.retain(|earlier| earlier.keys() != [key]);
-                        plan.extend(rest);
-                    })
-                });
-                if replaced {
-                    break;
-                }
             }
         }
     }

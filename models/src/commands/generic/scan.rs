@@ -22,7 +22,9 @@ pub fn scan_collection<T: Variant>(call: &mut Call, args: &mut Args) -> Outcome 
         scan => scan?,
     };
     let page = call.scan(cursor, Scan { key: Some(key.clone()), ..scan })?;
-    Ok(if exists || call.state.fields_may_linger { page } else { ("0", Expect::empty()).into() })
+    // A walk whose key has gone must end, but the documentation does not say that it ends at once.
+    let may_go_on = call.state.fields_may_linger || (call.other() && cursor != 0);
+    Ok(if exists || may_go_on { page } else { ("0", Expect::empty()).into() })
 }
 
 fn options(call: &Call, args: &mut Args) -> Result<Scan> {

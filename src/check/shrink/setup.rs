@@ -1,0 +1,140 @@
+//! Passes that reach the state of the failing request by a plainer way.
+
+use respcheck_models::{Bytes, Family, Model, Now, Rules};
+
+use super::Shrinker;
+use super::steps::is;
+use crate::check::plan::{EPOCH, Plan, Step};
+
+/// The plainest way to make each kind of key, plainest first. `K` is the key and `V` a value.
+const CONSTRUCTORS: [&str; 8] = [
+    "SET K V",
+    "RPUSH K V",
+    "SADD K V",
+    "HSET K V V",
+    "ZADD K 1 V",
+    "XADD K 1 V V",
+    "PFADD K V",
+    "XGROUP CREATE K a 0 MKSTREAM",
+];
+
+pub fn is_constructor(name: &str) -> bool {
+    constructor_rank(name) < CONSTRUCTORS.len()
+}
+
+fn constructor_rank(name: &str) -> usize {
+    let is_named =
+        |line: &&str| line.split(' ').next().is_some_and(|first| first.eq_ignore_ascii_case(name));
+    CONSTRUCTORS.iter().position(is_named).unwrap_or(CONSTRUCTORS.len())
+}
+
+/// A constructor's request, with its values repeated for each of `values`.
+fn construct(line: &str, key: &[u8], values: impl IntoIterator<Item = Bytes>) -> Vec<Bytes> {
+    let (head, item) = line.split_once(" K ").unwrap_or_default();
+    let mut argv: Vec<Bytes> = head.split(' ').map(Bytes::from).chain([key.into()]).collect();
+    for value in values {
+        argv.extend(
+            item.split(' ').map(|word| if word == "V" { value.clone() } else { word.into() }),
+        );
+    }
+    argv
+}
+
+/// The constructor of a write's own type, with as many elements as the write has arguments.
+fn construct_several(line: &str, key: &[u8], write: &Step) -> Option<Vec<Bytes>> {
+    let argv = construct(
+        line,
+        key,
+        (2..write.argv().len()).map(|number| (number - 1).to_string().into_bytes()),
+    );
+    (respcheck_models::command(&argv[0])?.value_type() == write.command()?.value_type())
+        .then_some(argv)
+}
+
+/// The RPUSHes of a write's elements, in either order.
+fn as_lists(write: &Step) -> Vec<Vec<Bytes>> {
+    let stride = if is(write, &["zadd"]) { 2 } else { 1 };
+    let ([_, key, items @ ..], true) = (write.argv(), is(write, &["lpush", "sadd", "zadd"])) else {
+        return Vec::new();
+    };
+    let elements = items.iter().skip(stride - 1).step_by(stride).cloned();
+    let list = CONSTRUCTORS[1];
+    vec![construct(list, key, elements.clone()), construct(list, key, elements.rev())]
+}
+
+/// The plan with each key made by one write, as its last step finds it. There is none if more than
+/// the data can matter, as with a clock or a transaction.
+pub fn without_history(plan: &[Step]) -> Option<Plan> {
+    let ((last, setup), now) = (plan.split_last()?, Now::at(EPOCH));
+    let (mut model, mut plainer) = (Model::new(Rules::reference()), Plan::new());
+    for step in setup {
+        let command = step.command().filter(|it| it.family != Family::Transactions)?;
+        if matches!(command.name, "select" | "move") || command.name.ends_with("scan") {
+            return None;
+        } else if step.keys().is_empty() && !command.writes {
+            plainer.push(step.clone());
+        }
+        model.judge(step.client, step.argv(), now, None);
+    }
+    let writes = model.construction(now)?.into_iter().map(|argv| Step::send(last.client, argv));
+    Some(plainer.into_iter().chain(writes).chain([last.clone()]).collect())
+}
+
+impl Shrinker<'_> {
+    /// Drops the detours by which keys came to hold what they do, such as a RENAME.
+    pub(super) fn drop_history(&mut self) {
+        let is_detour = |step: &Step| {
+            step.command().is_some_and(|it| it.writes && step.keys().len() > 1 || it.name == "del")
+        };
+        if self.best.iter().rev().skip(1).any(is_detour)
+            && let Some(plainer) = without_history(&self.best)
+            && plainer.len() <= self.best.len()
+        {
+            self.attempt(|plan| *plan = plainer);
+        }
+    }
+
+    /// Replaces the writes that set a key up by the plainest one that will do.
+    pub(super) fn use_constructors(&mut self) {
+        let is_write = |step: &Step| step.command().is_some_and(|command| command.writes);
+        for at in (0..self.best.len()).rev().skip(1).take(6) {
+            let Some(step) = self
+                .best
+                .get(at)
+                .filter(|step| at + 1 < self.best.len() && is_write(step))
+                .cloned()
+            else {
+                continue;
+            };
+            let rank = step.command().map_or(0, |command| constructor_rank(command.name));
+            let is_plain = CONSTRUCTORS
+                .get(rank)
+                .is_some_and(|line| line.split(' ').count() == step.argv().len());
+            for key in step.keys().into_iter().take(2) {
+                let earlier = self.best[..at].iter().any(|earlier| earlier.keys() == [key]);
+                let lines =
+                    &CONSTRUCTORS[..if is_plain && !earlier { rank } else { CONSTRUCTORS.len() }];
+                let singles = lines
+                    .iter()
+                    .flat_map(|line| ["a", "1"].map(|value| construct(line, key, [value.into()])));
+                // Some bugs need several elements, however they got there.
+                let of_type = CONSTRUCTORS[1..5]
+                    .iter()
+                    .filter(|_| rank == CONSTRUCTORS.len() && step.argv().len() > 3);
+                let several = of_type.flat_map(|line| construct_several(line, key, &step));
+                let replaced = singles.chain(several).chain(as_lists(&step)).any(|argv| {
+                    let constructor = Step::send(step.client, argv);
+                    self.attempt(|plan| {
+                        plan[at] = constructor;
+                        let rest = plan.split_off(at);
+                        plan.retain(|earlier| earlier.keys() != [key]);
+                        plan.extend(rest);
+                    })
+                });
+                if replaced {
+                    break;
+                }
+            }
+        }
+    }
+}
