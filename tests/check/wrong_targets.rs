@@ -216,3 +216,16 @@ fn a_needless_abort_is_blamed_on_the_write_that_watch_saw() {
     let summary = Campaign { fail_fast: true, ..campaign }.run(target).unwrap();
     assert_eq!(summary.findings[0].cause.to_string(), "SREM: trips watch in a later EXEC");
 }
+
+#[test]
+fn a_crash_in_a_transaction_is_blamed_on_what_was_queued() {
+    let mut target = Faulty::new(|call| {
+        let is_minus_one = |reply: &Reply| reply.integer() == Some(-1);
+        call.crashes = call.is("exec") && call.reply().items().iter().any(is_minus_one);
+    });
+    target.sees_more = true;
+    let campaign = campaign(&[Family::List, Family::Transactions], 3000);
+    let summary = Campaign { fail_fast: true, ..campaign }.run(target).unwrap();
+    let cause = &summary.findings[0].cause;
+    assert!(cause.command != "exec" && cause.when.contains("in a transaction"), "{cause}");
+}

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use respcheck_models::Quirk;
 
-use super::traits::{IN_TRANSACTION, WRONG_TYPE_KEY, is_of_key, is_type, meets};
+use super::traits::{IN_TRANSACTION, WRONG_TYPE_KEY, is_common, is_of_key, is_type, meets};
 use super::{Cause, EXISTING_KEY, Traits, WRONG_VALUE};
 
 /// How a failure shows: the command whose reply is wrong, and the symptom.
@@ -82,8 +82,13 @@ impl Known {
         self.by_command.contains_key(command)
     }
 
-    pub fn covers(&self, cause: &Cause) -> bool {
-        self.causes_of(&cause.command).any(|(known, _)| known.covers(cause))
+    /// The cause that a fatal request runs into, whatever else may be wrong with it.
+    pub fn fault_like(&self, seen: &Cause) -> Option<&Cause> {
+        self.causes_of(&seen.command).map(|(known, _)| known).find(|known| {
+            let needs = known.when.iter().filter(|name| !is_common(name)).cloned().collect();
+            known.covers(seen)
+                || known.is_telling() && known.symptom == seen.symptom && meets(&seen.when, &needs)
+        })
     }
 
     /// Whether such a write is known to do damage, to a key of any type.

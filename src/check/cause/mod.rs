@@ -12,8 +12,8 @@ use serde::{Deserialize, Serialize};
 pub use class::Class;
 pub use known::{Known, Sign};
 pub use traits::{
-    EITHER, EXISTING_KEY, RESP3, Traits, argument_traits, form_of, keyword, keywords, plain_time,
-    state_traits,
+    EITHER, EXISTING_KEY, IN_TRANSACTION, RESP3, Traits, argument_traits, form_of, keyword,
+    keywords, plain_time, state_traits,
 };
 
 use traits::{is_common, is_option};
@@ -58,16 +58,19 @@ impl Cause {
             let mut all = traits.iter().flat_map(|it| it.split(EITHER));
             all.any(|one| name.split(EITHER).any(|choice| choice == one))
         };
-        // Such a symptom names the wrong type of a reply, or its wrong field.
-        let is_narrow = [" for ", " in "].iter().any(|word| self.symptom.contains(word));
-        let is_odd = |name: &str| !is_option(name) && !is_common(name);
-        let is_telling = is_narrow || self.when.iter().any(|name| is_odd(name));
+        let is_telling = self.is_telling();
         let may_lack = |name: &str| is_telling && is_common(name);
         let may_add = |name: &str| is_telling && !is_option(name);
         (&self.command, &self.symptom, &self.shown_by)
             == (&other.command, &other.symptom, &other.shown_by)
             && self.when.iter().all(|name| is_in(&other.when, name) || may_lack(name))
             && other.when.iter().all(|name| is_in(&self.when, name) || may_add(name))
+    }
+
+    /// Whether it rests on an odd value or state, or names the type or field of a reply that is wrong.
+    fn is_telling(&self) -> bool {
+        self.when.iter().any(|name| !is_option(name) && !is_common(name))
+            || [" for ", " in "].iter().any(|word| self.symptom.contains(word))
     }
 
     pub(crate) fn ends_the_server(&self) -> bool {

@@ -7,7 +7,9 @@ use respcheck_models::Quirk;
 use super::quarry::Quarry;
 use super::{Investigator, Sighting};
 use crate::check::Error;
-use crate::check::cause::{Cause, EITHER, EXISTING_KEY, RESP3, Sign, Traits, keyword, keywords};
+use crate::check::cause::{
+    Cause, EITHER, EXISTING_KEY, IN_TRANSACTION, RESP3, Sign, Traits, keyword, keywords,
+};
 use crate::check::finding::Finding;
 use crate::check::generate::is_costly;
 use crate::check::plan::{Action, Plan, Step};
@@ -54,7 +56,8 @@ impl Investigator<'_> {
     /// culprit's place in the trace.
     pub fn diagnose(&mut self, sighting: &Sighting, tries: u32) -> Result<(Finding, usize), Error> {
         let Sighting { failure, .. } = sighting;
-        let earlier = match watched_write(sighting).or_else(|| lingering_protocol(sighting)) {
+        let mut earlier = [queued_fault, watched_write, lingering_protocol].into_iter();
+        let earlier = match earlier.find_map(|blame| blame(sighting)) {
             None => self.damage(sighting)?,
             found => found,
         };
@@ -207,4 +210,14 @@ fn watched_write(Sighting { run, failure }: &Sighting) -> Option<(Cause, usize)>
     }
     let cause = Cause::new(write.name(), write.traits.clone()?, symptom);
     Some((Cause { shown_by: Some("exec".into()), ..cause }, at))
+}
+
+/// If an EXEC ends the conversation, the last request that it needs to have queued.
+fn queued_fault(Sighting { run, failure }: &Sighting) -> Option<(Cause, usize)> {
+    let at = failure
+        .request
+        .checked_sub(1)
+        .filter(|_| failure.fatal && failure.sign.command == "exec")?;
+    let traits = run.trace[at].traits.clone().filter(|traits| traits.contains(IN_TRANSACTION))?;
+    Some((Cause::new(run.trace[at].name(), traits, &failure.sign.symptom), at))
 }

@@ -92,25 +92,28 @@ impl Investigator<'_> {
                     .any(|seen| seen.fatal);
             return Ok((!is_doubtful && !is_masked).then(|| self.unconfirmed(plan, failure)));
         };
-        let traits = best.traits();
+        let first = best.own_cause();
         self.known.allow(&best.failure.sign.command);
         let started = Instant::now();
         loop {
             let deadline = started + if quarry.tries > 1 { SHRINK_TIME / 3 } else { SHRINK_TIME };
             best = self.shrink(best, &quarry, deadline)?;
-            if Instant::now() > deadline
+            if let Some(cause) = self.known_fault(&best) {
+                let finding =
+                    Finding::of_failure(cause.clone(), &Script::new(best.plan()), &best.failure);
+                return Ok(Some((
+                    Finding { replays: 1, failed_replays: 1, ..finding },
+                    first.when,
+                )));
+            } else if Instant::now() > deadline
                 && !failure.fatal
                 && best.run.is_explained(&best.failure, &self.known)
             {
                 return Ok(None);
             }
             let replays = if failure.fatal { 1 } else { CONFIRMATIONS.max(2 * quarry.tries) };
-            // Only news is worth the full wait for a hang.
-            let is_old = failure.fatal && self.known.covers(&best.own_cause());
-            let Replays { ran, failed, last } = match is_old {
-                true => Replays { ran: 1, failed: 1, last: None },
-                false => self.replay(&best.plan(), &quarry.in_full(), replays, Until::Done)?,
-            };
+            let Replays { ran, failed, last } =
+                self.replay(&best.plan(), &quarry.in_full(), replays, Until::Done)?;
             if failed == 0 && best.failure.is_silence() {
                 return Ok((!is_doubtful).then(|| self.unconfirmed(plan, failure)));
             } else if failed < ran && quarry.tries == 1 && !failure.fatal {
@@ -124,14 +127,20 @@ impl Investigator<'_> {
                 return Ok(None);
             }
             let is_unpinned = failure.fatal && quarry.care != Care::Pinning;
-            let traits = if is_unpinned { Traits::from(["in a pipeline".into()]) } else { traits };
             if is_unpinned {
-                finding.cause.when.clone_from(&traits);
-            } else if failed == ran && !is_old {
+                finding.cause.when = Traits::from(["in a pipeline".into()]);
+            } else if failed == ran {
                 self.widen(&mut finding.cause, &best, culprit, &quarry)?;
             }
+            let is_own = !is_unpinned && finding.cause.command == first.command;
+            let traits = if is_own { first.when } else { finding.cause.when.clone() };
             return Ok(Some((Finding { replays: ran, failed_replays: failed, ..finding }, traits)));
         }
+    }
+
+    /// The known cause of a fault. Shrinking it again would cost restarts, and the full wait for a hang.
+    fn known_fault(&self, sighting: &Sighting) -> Option<&Cause> {
+        self.known.fault_like(&sighting.failure.fatal.then(|| sighting.own_cause())?)
     }
 
     /// Makes the failure happen again, which also tells whose it is if it was a fault in a pipeline.
@@ -225,7 +234,8 @@ impl Investigator<'_> {
         let plan = start.plan();
         let mut best = Ok(start);
         shrink(plan, &mut |candidate| {
-            if Instant::now() > deadline || self.rig.is_gone() {
+            let is_old = best.as_ref().is_ok_and(|best| self.known_fault(best).is_some());
+            if is_old || Instant::now() > deadline || self.rig.is_gone() {
                 return Trial::Enough;
             }
             match self
