@@ -5,7 +5,7 @@ use crate::blocking::Waiters;
 use crate::call::{Call, Occasion};
 use crate::error::{Outcome, Result, Stop, code, fail, quoting, until_nul, wrong_arity};
 use crate::expect::Expect;
-use crate::state::{Place, State};
+use crate::state::{Place, State, Tripped};
 use crate::time::Now;
 use crate::value::string::{Content, Str};
 use crate::value::{Value, request};
@@ -129,6 +129,10 @@ impl Request<'_> {
             .check_subcommand(command)
             .and_then(|()| (command.run)(&mut call, &mut Args::new(&argv[1..])));
         let written = call.written;
+        if command.writes && state.sessions.values().any(|session| !session.watched.is_empty()) {
+            let database = state.database_of(client);
+            command.keys_in(argv).for_each(|key| state.trip(database, key, Tripped::Named));
+        }
         self.settle(&written, state);
         if state.waiters.overwritten && rules.overlooked.contains(&Quirk::StoreWakesNobody) {
             return Err(Stop::Unsure);

@@ -46,6 +46,8 @@ pub enum Quirk {
     IntegerForFloat,
     /// An error whose code is absent, or is not its first word: `ERR WRONGTYPE …`.
     ErrorCode,
+    /// A write that changes nothing aborts the transactions that watch its keys.
+    IdleWriteTripsWatch,
     /// Geo searches miss members when they or the centre lie on an upper edge of the map.
     GeoUpperEdge,
     /// They miss members that are inside a box by the great circle, but not along their parallel.
@@ -72,12 +74,13 @@ pub enum Quirk {
 }
 
 impl Quirk {
-    pub const ALL: [Quirk; 16] = [
+    pub const ALL: [Quirk; 17] = [
         Quirk::SimpleForBulk,
         Quirk::BulkForSimple,
         Quirk::FloatText,
         Quirk::IntegerForFloat,
         Quirk::ErrorCode,
+        Quirk::IdleWriteTripsWatch,
         Quirk::GeoUpperEdge,
         Quirk::GeoBoxRim,
         Quirk::GeoPastPole,
@@ -91,7 +94,12 @@ impl Quirk {
         Quirk::FailedBitfieldTripsNoWatch,
     ];
 
-    /// Whether it is about how replies are written, which one command alone may get wrong too.
+    /// Whether one command alone may get it wrong too.
+    pub fn may_be_local(self) -> bool {
+        self <= Quirk::IdleWriteTripsWatch
+    }
+
+    /// Whether it is about how replies are written.
     pub fn is_about_form(self) -> bool {
         self <= Quirk::ErrorCode
     }
@@ -104,6 +112,7 @@ impl Quirk {
             Quirk::FloatText => "float text",
             Quirk::IntegerForFloat => "integer for float",
             Quirk::ErrorCode => "error code",
+            Quirk::IdleWriteTripsWatch => "a write that changes nothing trips watch",
             Quirk::GeoUpperEdge => "geo search misses members at an upper edge",
             Quirk::GeoBoxRim => "geo search misses members at the rim of a wide box",
             Quirk::GeoPastPole => "geo search past a pole misses members",

@@ -26,6 +26,8 @@ pub type Place = (usize, Bytes);
 pub enum Tripped {
     #[default]
     No,
+    /// A write has named it, and left it as it was.
+    Named,
     Maybe,
     Yes,
 }

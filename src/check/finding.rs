@@ -72,7 +72,7 @@ impl Finding {
 
     /// The family of the command at fault; none for a difference in form that runs through everything.
     pub(crate) fn family(&self) -> Option<Family> {
-        let is_general = self.cause.quirk().is_some_and(Quirk::is_about_form);
+        let is_general = self.cause.quirk().is_some_and(Quirk::may_be_local);
         respcheck_models::command(self.command.as_bytes())
             .filter(|_| !is_general)
             .map(|command| command.family)

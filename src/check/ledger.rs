@@ -9,7 +9,7 @@ use super::cause::{Cause, Known, Traits};
 use super::finding::Finding;
 use super::run::Failure;
 
-/// A difference in form runs through everything once so many commands show it, or more causes.
+/// A difference runs through everything once so many commands show it, or more causes.
 const PERVASIVE: usize = 2;
 
 #[derive(Default)]
@@ -97,7 +97,7 @@ impl Ledger {
         if let Some(quirk) = failure.quirk {
             let causes = self.suspected.entry(quirk).or_default();
             causes.insert(finding.cause.clone());
-            if !quirk.is_about_form()
+            if !quirk.may_be_local()
                 || causes.len() > PERVASIVE
                 || causes.iter().map(|cause| &cause.command).collect::<BTreeSet<_>>().len()
                     >= PERVASIVE

@@ -2,6 +2,7 @@
 
 mod baselines;
 mod campaigns;
+mod causes;
 #[path = "../../fuzz/src/encode.rs"]
 mod encode;
 mod faulty;

@@ -205,19 +205,6 @@ fn a_panic_and_a_broken_invariant_are_findings() {
 }
 
 #[test]
-fn a_needless_abort_is_blamed_on_the_write_that_watch_saw() {
-    let target = Faulty::new(|call| {
-        if call.is("srem") && *call.reply() == Reply::Integer(0) {
-            call.ask(&[b"SADD".to_vec(), call.arg(1), b"passing".to_vec()]);
-            call.ask(&[b"SREM".to_vec(), call.arg(1), b"passing".to_vec()]);
-        }
-    });
-    let campaign = campaign(&[Family::Set, Family::Transactions], 3000);
-    let summary = Campaign { fail_fast: true, ..campaign }.run(target).unwrap();
-    assert_eq!(summary.findings[0].cause.to_string(), "SREM: trips watch in a later EXEC");
-}
-
-#[test]
 fn a_crash_in_a_transaction_is_blamed_on_what_was_queued() {
     let mut target = Faulty::new(|call| {
         let is_minus_one = |reply: &Reply| reply.integer() == Some(-1);

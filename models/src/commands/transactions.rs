@@ -1,10 +1,10 @@
 //! Transactions. Queueing itself is in `execute`.
 
 use super::prelude::*;
-use crate::Reply;
 use crate::call::Occasion;
 use crate::execute::Request;
 use crate::state::{Transaction, Tripped};
+use crate::{Quirk, Reply};
 
 pub const COMMANDS: &[Command] = &[
     Command::read("multi", 1, multi).no_keys(),
@@ -27,10 +27,16 @@ fn exec(call: &mut Call, args: &mut Args) -> Outcome {
     if transaction.aborted {
         return fail("EXECABORT Transaction discarded because of previous errors.");
     }
-    if tripped == Tripped::Yes
-        || tripped == Tripped::Maybe && call.reply.is_some_and(Reply::is_null)
-    {
-        return Ok(Expect::NullArray);
+    let quirk = Quirk::IdleWriteTripsWatch;
+    match (tripped, call.reply.is_some_and(Reply::is_null)) {
+        (Tripped::Yes, _) | (Tripped::Maybe, true) => return Ok(Expect::NullArray),
+        (Tripped::Named, true) if call.overlooks(quirk) => return Ok(Expect::NullArray),
+        (Tripped::Named, true) => {
+            let expected = "the transaction's replies, as no watched key has changed".into();
+            let wrong = Expect::Wrong { kind: "needless abort", expected };
+            return Ok(Expect::Unless(quirk, Box::new(wrong)));
+        }
+        _ => {}
     }
     let mut replies = Vec::new();
     for (index, argv) in transaction.queue.into_iter().enumerate() {

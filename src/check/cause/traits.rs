@@ -91,6 +91,11 @@ pub fn plain_time(command: &Command, argv: &[Bytes], at: usize) -> Option<&'stat
     }
 }
 
+/// The server chooses cursors, so their sizes say nothing.
+fn is_cursor(command: &Command, at: usize) -> bool {
+    command.name.ends_with("scan") && at == if command.name == "scan" { 1 } else { 2 }
+}
+
 /// The traits of a request's own text.
 pub fn argument_traits(command: &Command, argv: &[Bytes]) -> Traits {
     let keys = command.key_positions(argv);
@@ -104,6 +109,9 @@ pub fn argument_traits(command: &Command, argv: &[Bytes]) -> Traits {
                 add(!keywords.insert(keyword), "repeated option");
                 add(keyword.as_bytes() != argument && !keys.contains(&at), "lower-case option");
             }
+            None if is_cursor(command, at)
+                && Class::of(argument) <= Class::Past63Bits
+                && argument.iter().all(u8::is_ascii_digit) => {}
             None if plain_time(command, argv, at)
                 .is_some_and(|plain| plain.as_bytes() == argument) => {}
             None => {

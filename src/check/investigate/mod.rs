@@ -1,6 +1,7 @@
 //! From a failure to its cause: pin it down, shrink it, confirm it, and blame the right command.
 
 mod blame;
+mod damage;
 mod quarry;
 
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -94,7 +95,7 @@ impl Investigator<'_> {
         };
         let first = best.own_cause();
         self.known.allow(&best.failure.sign.command);
-        let started = Instant::now();
+        let (started, mut may_refocus) = (Instant::now(), true);
         loop {
             let deadline = started + if quarry.tries > 1 { SHRINK_TIME / 3 } else { SHRINK_TIME };
             best = self.shrink(best, &quarry, deadline)?;
@@ -110,6 +111,15 @@ impl Investigator<'_> {
                 && best.run.is_explained(&best.failure, &self.known)
             {
                 return Ok(None);
+            }
+            // Damage shrinks alike from any plan once the same read shows it.
+            if std::mem::take(&mut may_refocus)
+                && quarry.tries == 1
+                && let Some(shown) = self.damage(&best)?.and_then(|damage| damage.shown)
+            {
+                quarry.narrow(&shown.failure, 1);
+                best = shown;
+                continue;
             }
             let replays = if failure.fatal { 1 } else { CONFIRMATIONS.max(2 * quarry.tries) };
             let Replays { ran, failed, last } =

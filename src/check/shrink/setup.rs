@@ -3,7 +3,7 @@
 use respcheck_models::{Bytes, Family, Model, Now, Rules};
 
 use super::Shrinker;
-use super::steps::is;
+use super::steps::{is, keep_setup};
 use crate::check::plan::{EPOCH, Plan, Step};
 
 /// The plainest way to make each kind of key, plainest first. `K` is the key and `V` a value.
@@ -84,13 +84,17 @@ impl Shrinker<'_> {
     /// Drops the detours by which keys came to hold what they do, such as a RENAME.
     pub(super) fn drop_history(&mut self) {
         let is_detour = |step: &Step| {
-            step.command().is_some_and(|it| it.writes && step.keys().len() > 1 || it.name == "del")
+            let is_plain = |name| is_constructor(name) || ["pexpire", "geoadd"].contains(&name);
+            step.command().is_some_and(|command| command.writes && !is_plain(command.name))
         };
         if self.best.iter().rev().skip(1).any(is_detour)
             && let Some(plainer) = without_history(&self.best)
-            && plainer.len() <= self.best.len()
         {
-            self.attempt(|plan| *plan = plainer);
+            let mut lasting = plainer.clone();
+            keep_setup(&mut lasting, |step| !is(step, &["pexpire"]));
+            [lasting, plainer]
+                .into_iter()
+                .any(|it| it.len() <= self.best.len() && self.attempt(|plan| *plan = it));
         }
     }
 

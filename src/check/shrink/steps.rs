@@ -18,7 +18,7 @@ pub(super) fn is(step: &Step, names: &[&str]) -> bool {
 }
 
 /// Keeps the last step, and the others that `keep` accepts.
-fn keep_setup(plan: &mut Plan, keep: impl FnMut(&Step) -> bool) {
+pub(super) fn keep_setup(plan: &mut Plan, keep: impl FnMut(&Step) -> bool) {
     let last = plan.pop();
     plan.retain(keep);
     plan.extend(last);

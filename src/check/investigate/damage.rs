@@ -1,0 +1,124 @@
+//! Finds the write that spoilt the data, where a later request is answered wrongly.
+
+use super::quarry::Quarry;
+use super::{Investigator, Sighting};
+use crate::check::Error;
+use crate::check::cause::{Cause, EXISTING_KEY, IN_TRANSACTION, Sign};
+use crate::check::plan::{Action, Plan, Step};
+use crate::check::run::{Care, DERIVED_READS, Executed, Failure};
+use crate::check::session::HANG;
+use crate::check::shrink::{is_constructor, without_history};
+
+/// How many writes back the damage is followed.
+const REACH: usize = 8;
+
+pub struct Damage {
+    pub cause: Cause,
+    /// The write's place in the trace.
+    pub write: usize,
+    /// How a plain read shows it right after the write, if one does.
+    pub shown: Option<Sighting>,
+}
+
+impl Investigator<'_> {
+    /// If the data was wrong before the failing request, the write that made it so.
+    pub(super) fn damage(&mut self, sighting: &Sighting) -> Result<Option<Damage>, Error> {
+        let Sighting { run, failure } = sighting;
+        let traits = sighting.traits();
+        if failure.fatal || failure.form_only || failure.quirk.is_some() {
+            return Ok(None);
+        }
+        let mut writes = (0..failure.request)
+            .rev()
+            .filter(|&at| run.trace[at].writes() && !run.trace[at].spoilt)
+            .peekable();
+        let Some(&last) = writes.peek() else { return Ok(None) };
+        let (mut write, mut shown, mut end) = (last, None::<Sighting>, failure.request);
+        for at in writes.take(REACH) {
+            let later = shown.as_ref().map(|shown| &shown.failure.sign);
+            let Some(seen) = self.audit(sighting, end, later)? else { break };
+            (write, shown, end) = (at, Some(seen), at);
+        }
+        // What is left of a key that should be gone may be hidden from an audit, yet not from every read.
+        let meets_no_key = !run.trace[failure.request].step.keys().is_empty()
+            && !traits.iter().any(|name| name.ends_with(" key") || name == IN_TRANSACTION);
+        if shown.is_none() && meets_no_key {
+            shown = self.remains(sighting)?;
+        } else if shown.is_none() {
+            return Ok(None);
+        }
+        let (name, Some(when)) = (run.trace[write].name(), run.trace[write].traits.clone()) else {
+            return Ok(None);
+        };
+        // The plainest writes are what every read is tried on: after one of them, the read is at fault.
+        let is_plain = |name: &String| {
+            [EXISTING_KEY, "extra arguments", "many arguments", "zero", "CREATE", "MKSTREAM"]
+                .contains(&name.as_str())
+        };
+        if is_constructor(name) && when.iter().all(is_plain) {
+            return Ok(None);
+        }
+        let Sign { command, symptom } = &shown.as_ref().unwrap_or(sighting).failure.sign;
+        let cause = Cause { shown_by: Some(command.clone()), ..Cause::new(name, when, symptom) };
+        Ok(Some(Damage { cause, write, shown }))
+    }
+
+    /// The damage that an audit shows after so many steps. It must be like that of a `later` audit.
+    fn audit(
+        &mut self,
+        sighting: &Sighting,
+        steps: usize,
+        later: Option<&Sign>,
+    ) -> Result<Option<Sighting>, Error> {
+        let mut plan: Plan = sighting.run.steps().take(steps).cloned().collect();
+        plan.push(Step { client: 0, action: Action::Audit });
+        let run = self.run(plan, Care::Describing, HANG)?;
+        let shows_damage = |seen: &&Failure| {
+            let own_fault = run.is_known_reply(seen, &self.known);
+            let is_derived = DERIVED_READS.contains(&seen.sign.command.as_str());
+            // A key that should be gone shows in other ways once it is written again.
+            let is_alike =
+                seen.sign.command == "keys" || later.is_none_or(|sign| *sign == seen.sign);
+            seen.request >= steps
+                && !(seen.fatal || own_fault || seen.form_only || seen.quirk.is_some())
+                && (!is_derived
+                    || (seen.sign == sighting.failure.sign && seen.sign.command != "type"))
+                && is_alike
+        };
+        let failure = run.failures.iter().find(shows_damage).cloned();
+        Ok(failure.map(|failure| Sighting { run, failure }))
+    }
+
+    /// Many reads can show a key that should be gone. PTTL stands for them all, if it shows it too.
+    fn remains(&mut self, Sighting { run, failure }: &Sighting) -> Result<Option<Sighting>, Error> {
+        let failed = &run.trace[failure.request].step;
+        let read = |key: &[u8]| Step::send(failed.client, vec![b"PTTL".into(), key.into()]);
+        let before = run.steps().take(failure.request).cloned();
+        let plan = before.chain(failed.keys().into_iter().map(read)).collect();
+        let run = self.run(plan, Care::Describing, HANG)?;
+        let failure =
+            run.failures.iter().find(|seen| seen.sign.command == "pttl" && !seen.fatal).cloned();
+        Ok(failure.map(|failure| Sighting { run, failure }))
+    }
+
+    /// Whether the failure needs a write that is known to do damage, though no audit shows any:
+    /// with the same data made plainly, it does not happen.
+    pub(super) fn is_hidden_damage(
+        &mut self,
+        sighting: &Sighting,
+        quarry: &Quarry,
+    ) -> Result<bool, Error> {
+        let Sighting { run, failure } = sighting;
+        let is_harmful = |write: &Executed| {
+            let traits = write.traits.as_ref().filter(|_| !is_constructor(write.name()));
+            traits.is_some_and(|traits| self.known.does_damage(write.name(), traits))
+        };
+        let is_suspect = !failure.fatal
+            && quarry.tries == 1
+            && run.writes_before(failure.request).any(is_harmful);
+        match is_suspect.then(|| without_history(&sighting.plan())).flatten() {
+            Some(plain) => Ok(self.sight(plain, quarry)?.is_none()),
+            None => Ok(false),
+        }
+    }
+}

@@ -1,0 +1,127 @@
+//! One bug is one cause, in whatever shape a plan meets it.
+
+use std::sync::atomic::AtomicBool;
+
+use respcheck::Family;
+use respcheck::internals::check::cause::Known;
+use respcheck::internals::check::investigate::Investigator;
+use respcheck::internals::check::rig::TargetRig;
+use respcheck::internals::check::run::Care;
+use respcheck_models::Reply;
+
+use crate::faulty::{Call, Faulty};
+use crate::{campaign, script};
+
+/// What each script's first failure comes down to, in turn. Its lines are separated by "; ".
+fn causes(mut target: Faulty, scripts: &[&str]) -> Vec<Option<String>> {
+    target.sees_more = true;
+    let mut rig = TargetRig::meet(Box::new(target), None, &|_| false).unwrap();
+    let stop = AtomicBool::new(false);
+    let mut investigator = Investigator { rig: &mut rig, known: Known::default(), stop: &stop };
+    let mut cause = |text: &&str| {
+        let plan = script(&text.replace("; ", "\n")).plan;
+        let run = investigator.run(plan, Care::Describing, Default::default()).unwrap();
+        let (finding, _) = investigator.investigate(&run, &run.failures[0], false).unwrap()?;
+        investigator.known.add(&finding.cause);
+        Some(finding.cause.to_string())
+    };
+    scripts.iter().map(&mut cause).collect()
+}
+
+fn assert_alike(fault: fn(&mut Call), scripts: &[&str], cause: &str) {
+    for script in scripts {
+        assert_eq!(causes(Faulty::new(fault), &[script]), [Some(cause.into())], "{script}");
+    }
+}
+
+#[test]
+fn damage_is_one_cause_whichever_read_shows_it() {
+    let keeps_the_key = |call: &mut Call| {
+        if call.is("expire") && call.arg(2) == b"0" {
+            call.argv[2] = b"100".into();
+        }
+    };
+    let scripts = ["SADD s a; EXPIRE s 0; SADD s a", "HSET h f v; EXPIRE h 0; HGET h f"];
+    assert_alike(
+        keeps_the_key,
+        &scripts,
+        "EXPIRE (existing key, zero): wrong value in a later KEYS",
+    );
+}
+
+#[test]
+fn how_a_key_came_by_its_value_is_no_part_of_a_cause() {
+    let miscounts = |call: &mut Call| {
+        if call.is("strlen") && call.on_key("GET", 1) == Reply::Bulk(b"xyz".into()) {
+            call.answer(Reply::Integer(0));
+        }
+    };
+    let scripts = ["SETEX a 100 xyz; STRLEN a", "SET b xy; RENAME b a; APPEND a z; STRLEN a"];
+    assert_alike(miscounts, &scripts, "STRLEN (existing key): wrong value");
+}
+
+#[test]
+fn a_request_that_waited_is_wrong_as_one_that_did_not() {
+    let takes_one = |call: &mut Call| {
+        if call.is("blmpop") && call.has("count") {
+            call.argv.truncate(call.argv.len() - 2);
+        }
+    };
+    let scripts = [
+        "RPUSH l a b; BLMPOP 0 1 l LEFT COUNT 2",
+        "#! client 1; BLMPOP 0 1 l LEFT COUNT 2; #! client 0; RPUSH l a b",
+    ];
+    assert_alike(takes_one, &scripts, "BLMPOP (COUNT, LEFT|RIGHT, existing key): wrong value");
+}
+
+#[test]
+fn known_damage_that_no_audit_shows_is_no_new_cause_and_hides_none() {
+    // A setting marks the damage, since it goes when the engine starts afresh.
+    const MARK: &str = "stream-node-max-bytes";
+    let target = Faulty::new(|call| {
+        if call.is("rename") && !call.reply().is_error() {
+            call.ask(&["CONFIG", "SET", MARK, "1"]);
+        }
+        let is_damaged =
+            call.ask(&["CONFIG", "GET", MARK]).field(MARK) == Some(&Reply::Bulk(b"1".into()));
+        let is_wrong = is_damaged
+            && call.on_key("EXISTS", 1) == Reply::Integer(1)
+            && (call.is("llen") || call.is("sismember"))
+            || call.is("lpos");
+        if is_wrong && let Reply::Integer(number) = call.reply() {
+            *number += 1;
+        }
+    });
+    let scripts = [
+        "RPUSH a x; RENAME a b; LLEN b",
+        "SADD a x; RENAME a b; SISMEMBER b y",
+        "RPUSH a x; RENAME a b; LPOS b x",
+    ];
+    let found = causes(target, &scripts);
+    assert!(found[0].as_ref().is_some_and(|cause| cause.starts_with("RENAME")), "{found:?}");
+    assert_eq!(found[1..], [None, Some("LPOS (existing key): wrong value".into())]);
+}
+
+/// These commands write their key and put it back, whatever else they do.
+fn stirring(commands: &'static [&str]) -> Faulty {
+    Faulty::new(|call| {
+        if commands.iter().any(|name| call.is(name)) && !call.reply().is_error() {
+            call.ask(&[b"SADD".to_vec(), call.arg(1), b"passing".to_vec()]);
+            call.ask(&[b"SREM".to_vec(), call.arg(1), b"passing".to_vec()]);
+        }
+    })
+}
+
+#[test]
+fn a_needless_abort_is_blamed_on_its_write_unless_many_writes_cause_one() {
+    let script = "HELLO 3; WATCH s; SREM s a; MULTI; PING; EXEC";
+    let cause = "SREM: trips watch in a later EXEC";
+    assert_eq!(causes(stirring(&["srem"]), &[script]), [Some(cause.into())]);
+
+    let campaign = campaign(&[Family::Set, Family::Transactions], 1000);
+    let findings = campaign.run(stirring(&["srem", "sadd", "spop"])).unwrap().findings;
+    let mut aborts =
+        findings.iter().map(|it| it.cause.to_string()).filter(|it| it.contains("watch"));
+    assert_eq!(aborts.next().unwrap(), "Many commands: a write that changes nothing trips watch");
+    assert_eq!(aborts.next(), None);
+}
