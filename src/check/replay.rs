@@ -161,7 +161,7 @@ pub fn accuracy_finding(tally: &Tally, script: &Script) -> Option<Finding> {
     ))
 }
 
-/// The finding that a baseline entry's script gives today, if it is still the entry's bug.
+/// The finding that a baseline entry's script gives today, if it still has the entry's symptom.
 pub fn reproduce(
     rig: &mut dyn Rig,
     entry: &Entry,
@@ -184,7 +184,10 @@ pub fn reproduce(
     }
     let listed = &entry.cause;
     // How a broken connection shows depends on what stands in between, such as a proxy.
-    Ok(findings.into_iter().find(|Finding { cause: seen, .. }| {
-        seen.command == listed.command && (seen.symptom == listed.symptom || listed.is_fatal())
-    }))
+    let mut alike: Vec<_> = findings
+        .into_iter()
+        .filter(|it| it.cause.symptom == listed.symptom || listed.is_fatal())
+        .collect();
+    alike.sort_by_key(|finding| finding.cause.command != listed.command);
+    Ok(alike.into_iter().next())
 }

@@ -30,7 +30,7 @@ impl Campaign {
                     continue;
                 };
                 // The script outlasts any change to how causes are described.
-                if cause.quirk().is_none() {
+                if finding.cause.command == cause.command {
                     ledger.alias(finding.cause.clone(), cause.clone());
                 }
                 if cause.is_fatal() {

@@ -3,9 +3,9 @@
 use super::quarry::Quarry;
 use super::{Investigator, Sighting};
 use crate::check::Error;
-use crate::check::cause::{Cause, EXISTING_KEY, IN_TRANSACTION, Sign};
+use crate::check::cause::{Cause, EXISTING_KEY, IN_TRANSACTION, Sign, WRONG_VALUE};
 use crate::check::plan::{Action, Plan, Step};
-use crate::check::run::{Care, DERIVED_READS, Executed, Failure};
+use crate::check::run::{Care, DERIVED_READS, Executed, Failure, Run};
 use crate::check::session::HANG;
 use crate::check::shrink::{is_constructor, without_history};
 
@@ -74,19 +74,35 @@ impl Investigator<'_> {
         plan.push(Step { client: 0, action: Action::Audit });
         let run = self.run(plan, Care::Describing, HANG)?;
         let shows_damage = |seen: &&Failure| {
-            let own_fault = run.is_known_reply(seen, &self.known);
             let is_derived = DERIVED_READS.contains(&seen.sign.command.as_str());
             // A key that should be gone shows in other ways once it is written again.
             let is_alike =
                 seen.sign.command == "keys" || later.is_none_or(|sign| *sign == seen.sign);
             seen.request >= steps
-                && !(seen.fatal || own_fault || seen.form_only || seen.quirk.is_some())
+                && !(seen.fatal || seen.form_only || seen.quirk.is_some())
                 && (!is_derived
                     || (seen.sign == sighting.failure.sign && seen.sign.command != "type"))
                 && is_alike
         };
-        let failure = run.failures.iter().find(shows_damage).cloned();
-        Ok(failure.map(|failure| Sighting { run, failure }))
+        for failure in Vec::from_iter(run.failures.iter().filter(shows_damage).cloned()) {
+            if !self.is_own_fault(&run, &failure)? {
+                return Ok(Some(Sighting { run, failure }));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Whether a read is known to be wrong in this way. Any damage shows as a wrong value, so there
+    /// it must be wrong on plainly made data too.
+    fn is_own_fault(&mut self, run: &Run, failure: &Failure) -> Result<bool, Error> {
+        let is_known = run.is_known_reply(failure, &self.known);
+        let is_vague = is_known && failure.sign.symptom == WRONG_VALUE;
+        let Some(plain) = is_vague.then(|| without_history(&run.reproducer(failure))).flatten()
+        else {
+            return Ok(is_known);
+        };
+        let failures = self.run(plain, Care::Describing, HANG)?.failures;
+        Ok(failures.iter().any(|seen| seen.sign == failure.sign))
     }
 
     /// Many reads can show a key that should be gone. PTTL stands for them all, if it shows it too.
