@@ -3,6 +3,7 @@
 //! `cargo bench --bench peers -- [SECTION...] [WORD...]` runs the named sections, or all, and in them
 //! the rows whose names contain one of the words, or all. It reads /proc, so it needs Linux.
 
+mod checker;
 mod client;
 mod cpu;
 mod data;
@@ -31,6 +32,7 @@ const SECTIONS: &[(&str, Section)] = &[
     ("memory", memory::run),
     ("latency", latency::run),
     ("sweep", sweep::run),
+    ("checker", checker::run),
 ];
 
 /// The words that choose rows.

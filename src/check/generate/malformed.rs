@@ -47,7 +47,8 @@ impl Draft<'_> {
             13 | 14 => {
                 let after_key = 2.min(argv.len());
                 let at = self.pick(&[&keywords[..], &[after_key, argv.len()]].concat());
-                argv.splice(at..at, self.foreign_option(command));
+                let option = self.pick(&options_of_kin(command));
+                argv.splice(at..at, words![option, self.chance(30).then_some(1)]);
             }
             _ => match self.below(7) {
                 0 => drop(argv.pop()),
@@ -71,22 +72,20 @@ impl Draft<'_> {
         };
         (1..argv.len()).filter(is_number).collect()
     }
+}
 
-    /// An option of some command on the same type. Commands that share a parser may take each other's.
-    fn foreign_option(&mut self, command: &Command) -> Words {
-        let is_kin = |probe: &&str| {
-            let name = probe.split(' ').next().unwrap_or_default();
-            respcheck_models::command(name.as_bytes())
-                .is_some_and(|other| other.value_type() == command.value_type())
-        };
-        let requests = probes().flat_map(|probe| probe.split("; ")).filter(is_kin);
-        // A server that took these would wait, or make a key that the plan does not know of.
-        let is_option = |word: &&str| {
-            word.starts_with(|c: char| c.is_ascii_uppercase())
-                && !["BLOCK", "STORE", "STOREDIST"].contains(word)
-        };
-        let options: Vec<_> =
-            requests.flat_map(|it| it.split(' ').skip(1)).filter(is_option).collect();
-        words![self.pick(&options), self.chance(30).then_some(1)]
-    }
+/// The options of all commands on the same type. Commands that share a parser may take each other's.
+pub(super) fn options_of_kin(command: &Command) -> Vec<&'static str> {
+    let is_kin = |probe: &&str| {
+        let name = probe.split(' ').next().unwrap_or_default();
+        respcheck_models::command(name.as_bytes())
+            .is_some_and(|other| other.value_type() == command.value_type())
+    };
+    let requests = probes().flat_map(|probe| probe.split("; ")).filter(is_kin);
+    // A server that took these would wait, or make a key that the plan does not know of.
+    let is_option = |word: &&str| {
+        word.starts_with(|c: char| c.is_ascii_uppercase())
+            && !["BLOCK", "STORE", "STOREDIST"].contains(word)
+    };
+    requests.flat_map(|it| it.split(' ').skip(1)).filter(is_option).collect()
 }

@@ -80,7 +80,7 @@ impl Draft<'_> {
             short_deadlines: if virtual_clock { self.pick(&[0, 0, 10]) } else { 0 },
             ticks: if virtual_clock { self.pick(&[0, 3, 15]) } else { 0 },
             malformed: self.pick(&[0, 3, 8, 25]),
-            sweeps: self.pick(&[0, 0, 4, 10]),
+            sweeps: self.pick(&[0, 0, 5, 13]),
             lower_case: self.pick(&[0, 0, 20, 80]),
             read_backs: self.weighted(&[(9, 100), (1, 10)]),
             ..Swarm::default()

@@ -1,14 +1,28 @@
-//! Sweeps: one request again and again, with every doubtful or extreme value for one of its numbers.
+//! Sweeps: one request again and again, with each of many values in one place.
 //!
 //! By chance alone, a given number of a given command meets a given value once in some 100,000 replies.
+
+use std::collections::BTreeSet;
 
 use respcheck_models::Command;
 
 use super::draft::Draft;
 use super::is_costly;
 use super::keys::{Key, LARGE};
+use super::malformed::options_of_kin;
 use super::numbers::{DOUBTFUL, LIMITS};
 use super::words::{Words, decimal};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Sweep {
+    /// Texts that only some parsers take for numbers.
+    Doubtful,
+    Limits,
+    /// Every index and count that a small value has, and a few more.
+    Positions,
+    /// Every option of the commands on the same type.
+    Options,
+}
 
 impl Draft<'_> {
     /// `written` are the keys that the request may change.
@@ -17,22 +31,38 @@ impl Draft<'_> {
         if numbers.is_empty() || command.may_block(argv) || self.swarm.size > LARGE {
             return;
         }
-        let (at, is_doubtful) = (self.pick(&numbers), self.chance(35));
-        let mut values: Words = match is_doubtful {
-            true => DOUBTFUL.iter().map(|&text| text.into()).collect(),
-            false => LIMITS.map(decimal).into(),
+        // In a write, a small number may be a deadline that falls within the plan.
+        let positions = if command.writes { 0 } else { 8 };
+        let sweep = self.weighted(&[
+            (7, Sweep::Doubtful),
+            (13, Sweep::Limits),
+            (positions, Sweep::Positions),
+            (3, Sweep::Options),
+        ]);
+        let reach = self.swarm.size.min(12) as i64 + 2;
+        let mut values: Words = match sweep {
+            Sweep::Doubtful => DOUBTFUL.iter().map(|&text| text.into()).collect(),
+            Sweep::Limits => LIMITS.map(decimal).into(),
+            Sweep::Positions => (-reach..=reach).map(decimal).collect(),
+            Sweep::Options => {
+                BTreeSet::from_iter(options_of_kin(command)).into_iter().map(Into::into).collect()
+            }
         };
         values.dedup();
         self.shuffle(&mut values);
+        let at = match sweep {
+            Sweep::Options => self.pick(&[2, argv.len()]),
+            _ => self.pick(&numbers),
+        };
         for value in values {
             let mut variant = argv.clone();
-            variant[at] = value;
+            variant.splice(at..at + usize::from(sweep != Sweep::Options), [value]);
             if is_costly(&variant) {
                 continue;
             }
             self.send(variant.clone());
-            // A doubtful number is mostly refused, and the read-back of the request itself will do.
-            for &key in written.iter().filter(|_| !is_doubtful) {
+            // The others are mostly refused, and the read-back of the request itself will do.
+            for &key in written.iter().filter(|_| sweep == Sweep::Limits) {
                 self.read_back(key, &variant);
                 if self.chance(25) {
                     self.fill(key, 2);
