@@ -148,7 +148,7 @@ impl Request<'_> {
             // A HyperLogLog in the server's own format may pass for a value of any type.
             (Err(Stop::Error(text)), Some(got))
                 if code(text) == b"WRONGTYPE"
-                    && !got.is_error()
+                    && !(got.is_error() && got.to_string().contains("WRONGTYPE"))
                     && self.names_opaque(command, state) =>
             {
                 Err(Stop::Unsure)

@@ -50,6 +50,17 @@ fn damage_is_one_cause_whichever_read_shows_it() {
 }
 
 #[test]
+fn a_plain_write_that_fails_and_leaves_a_key_is_blamed() {
+    let adds_the_first = |call: &mut Call| {
+        if call.is("zadd") && call.argv.len() == 6 && call.reply().is_error() {
+            call.ask(&call.argv.clone()[..4]);
+        }
+    };
+    let cause = "ZADD (extra arguments): wrong value in a later KEYS";
+    assert_alike(adds_the_first, &["ZADD z 1 a x b; ZCARD z"], cause);
+}
+
+#[test]
 fn how_a_key_came_by_its_value_is_no_part_of_a_cause() {
     let miscounts = |call: &mut Call| {
         if call.is("strlen") && call.on_key("GET", 1) == Reply::Bulk(b"xyz".into()) {

@@ -101,7 +101,8 @@ const REMEMBERED: usize = 6;
 
 /// Values differ, so that one under the wrong field shows. Some or all fields may get a deadline.
 pub fn fill(g: &mut Draft, key: Key, count: usize) {
-    let odd = if g.swarm.long_strings { 80 } else { g.pick(&[0, 10, 50]) };
+    let is_about_lengths = g.swarm.long_strings || g.swarm.value_length.is_some();
+    let odd = if is_about_lengths { 80 } else { g.pick(&[0, 10, 50]) };
     let mut names = g.members(key, count);
     let values = (0..count).map(|index| match g.chance(odd) && index < 40 {
         true => g.value(),

@@ -140,7 +140,11 @@ fn value(g: &mut Draft) -> Bytes {
 
 /// A number of matches, counted from the back if negative.
 fn matches(g: &mut Draft, size: usize) -> i64 {
-    let count = if g.chance(4) { g.pick(&[i64::MIN, i64::MAX]) } else { g.count(size / 2) };
+    let count = match g.below(25) {
+        0 => g.pick(&[i64::MIN, i64::MAX]),
+        1..8 => 1,
+        _ => g.count(size / 2),
+    };
     if g.chance(45) { count.wrapping_neg() } else { count }
 }
 

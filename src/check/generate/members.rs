@@ -53,7 +53,7 @@ const ODD: &[&[u8]] = &[
 ];
 
 /// Lengths next to which some encoding changes.
-const SHORT_LIMITS: [usize; 10] = [8, 12, 20, 32, 40, 44, 64, 64, 128, 255];
+pub(super) const SHORT_LIMITS: [usize; 10] = [8, 12, 20, 32, 40, 44, 64, 64, 128, 255];
 const LONG_LIMITS: [usize; 7] = [512, 1024, 2048, 4096, 4096, 8192, 16_384];
 
 /// A plan's endless, numbered supply of distinct members.
@@ -155,6 +155,12 @@ impl Draft<'_> {
 
     /// A string to store: a word, a number, or something odd.
     pub fn value(&mut self) -> Bytes {
+        if let Some(length) = self.swarm.value_length
+            && self.chance(70)
+        {
+            let length = length + self.pick(&[0, 1, 1, 2]) - 1;
+            return self.string_of(length);
+        }
         match self.below(20) {
             0..9 => {
                 let index = self.below(12);

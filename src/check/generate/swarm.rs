@@ -4,6 +4,7 @@
 use respcheck_models::{Family, command};
 
 use super::draft::Draft;
+use super::members::SHORT_LIMITS;
 use super::words::words;
 use super::{Entry, FAMILIES, TYPES};
 
@@ -35,6 +36,8 @@ pub struct Swarm {
     pub large_fills: usize,
     /// Odd strings have thousands of bytes.
     pub long_strings: bool,
+    /// Most values are within a byte of this length.
+    pub value_length: Option<usize>,
     pub resp3: bool,
     /// Of numbers that lie on an edge.
     pub edges: usize,
@@ -71,6 +74,7 @@ impl Draft<'_> {
             keys: self.pick(&[1, 1, 2, 2, 3]),
             size: self.pick(&[3, 5, 5, 8, 12]),
             long_strings: self.chance(4),
+            value_length: self.chance(8).then(|| self.pick(&SHORT_LIMITS)),
             resp3: self.profile.resp3 && self.chance(35),
             edges: self.pick(&[3, 15, 30, 55]),
             strays: self.pick(&[2, 5, 15, 30]),

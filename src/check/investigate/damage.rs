@@ -39,6 +39,10 @@ impl Investigator<'_> {
             let Some(seen) = self.audit(sighting, end, later)? else { break };
             (write, shown, end) = (at, Some(seen), at);
         }
+        // Later steps, such as the passing of time, can change how it shows.
+        if shown.is_some() && write + 1 < failure.request {
+            shown = self.audit(sighting, write + 1, None)?.or(shown);
+        }
         // What is left of a key that should be gone may be hidden from an audit, yet not from every read.
         let meets_no_key = !run.trace[failure.request].step.keys().is_empty()
             && !traits.iter().any(|name| name.ends_with(" key") || name == IN_TRANSACTION);
@@ -55,7 +59,10 @@ impl Investigator<'_> {
             [EXISTING_KEY, "extra arguments", "many arguments", "zero", "CREATE", "MKSTREAM"]
                 .contains(&name.as_str())
         };
-        if is_constructor(name) && when.iter().all(is_plain) {
+        if is_constructor(name)
+            && when.iter().all(is_plain)
+            && self.fails_plainly(run, failure)? != Some(false)
+        {
             return Ok(None);
         }
         let Sign { command, symptom } = &shown.as_ref().unwrap_or(sighting).failure.sign;
@@ -95,14 +102,16 @@ impl Investigator<'_> {
     /// Whether a read is known to be wrong in this way. Any damage shows as a wrong value, so there
     /// it must be wrong on plainly made data too.
     fn is_own_fault(&mut self, run: &Run, failure: &Failure) -> Result<bool, Error> {
-        let is_known = run.is_known_reply(failure, &self.known);
-        let is_vague = is_known && failure.sign.symptom == WRONG_VALUE;
-        let Some(plain) = is_vague.then(|| without_history(&run.reproducer(failure))).flatten()
-        else {
-            return Ok(is_known);
-        };
+        Ok(run.is_known_reply(failure, &self.known)
+            && (failure.sign.symptom != WRONG_VALUE
+                || self.fails_plainly(run, failure)? != Some(false)))
+    }
+
+    /// Whether a failure also happens with each key made by one plain write, if that can be done.
+    fn fails_plainly(&mut self, run: &Run, failure: &Failure) -> Result<Option<bool>, Error> {
+        let Some(plain) = without_history(&run.reproducer(failure)) else { return Ok(None) };
         let failures = self.run(plain, Care::Describing, HANG)?.failures;
-        Ok(failures.iter().any(|seen| seen.sign == failure.sign))
+        Ok(Some(failures.iter().any(|seen| seen.sign == failure.sign)))
     }
 
     /// Many reads can show a key that should be gone. PTTL stands for them all, if it shows it too.
@@ -132,9 +141,6 @@ impl Investigator<'_> {
         let is_suspect = !failure.fatal
             && quarry.tries == 1
             && run.writes_before(failure.request).any(is_harmful);
-        match is_suspect.then(|| without_history(&sighting.plan())).flatten() {
-            Some(plain) => Ok(self.sight(plain, quarry)?.is_none()),
-            None => Ok(false),
-        }
+        Ok(is_suspect && self.fails_plainly(run, failure)? == Some(false))
     }
 }
