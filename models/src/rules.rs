@@ -71,10 +71,12 @@ pub enum Quirk {
     LagAfterLastId,
     /// A BITFIELD that only grows its string, since each write fails, does not trip WATCH.
     FailedBitfieldTripsNoWatch,
+    /// In a large hash, a deadline in the last seconds before 2^63 ms wraps around.
+    FarFieldDeadlineWraps,
 }
 
 impl Quirk {
-    pub const ALL: [Quirk; 17] = [
+    pub const ALL: [Quirk; 18] = [
         Quirk::SimpleForBulk,
         Quirk::BulkForSimple,
         Quirk::FloatText,
@@ -92,6 +94,7 @@ impl Quirk {
         Quirk::LagAfterRemoval,
         Quirk::LagAfterLastId,
         Quirk::FailedBitfieldTripsNoWatch,
+        Quirk::FarFieldDeadlineWraps,
     ];
 
     /// Whether one command alone may get it wrong too.
@@ -123,6 +126,7 @@ impl Quirk {
             Quirk::LagAfterRemoval => "lag is wrong after entries are removed",
             Quirk::LagAfterLastId => "lag is wrong after xclaim lastid",
             Quirk::FailedBitfieldTripsNoWatch => "failed bitfield trips no watch",
+            Quirk::FarFieldDeadlineWraps => "a far field deadline wraps around",
             Quirk::SortStaysFailed => "sort fails after any number out of range",
         }
     }

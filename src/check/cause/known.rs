@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use respcheck_models::Quirk;
+use respcheck_models::{Bytes, Command, Family, Quirk};
 
 use super::traits::{IN_TRANSACTION, WRONG_TYPE_KEY, is_common, is_of_key, is_type, meets};
 use super::{Cause, EXISTING_KEY, Traits, WRONG_VALUE};
@@ -97,6 +97,24 @@ impl Known {
             let needs = cause.when.iter().filter(|name| !is_type(name)).cloned().collect();
             cause.shown_by.is_some() && meets(traits, &needs)
         })
+    }
+
+    /// Whether a request may set a deadline that is known to wrap around. The harm comes later, and
+    /// can be a crash in any command.
+    pub fn is_delayed_fatal(&self, command: &Command, argv: &[Bytes]) -> bool {
+        let is_far = |word: &Bytes| {
+            let number = str::from_utf8(word).ok().and_then(|text| text.parse::<i64>().ok());
+            let millis = number.map(|number| number.checked_mul(1000).unwrap_or(number));
+            millis > Some(i64::MAX - (1 << 14))
+        };
+        self.overlooked.contains(&Quirk::FarFieldDeadlineWraps)
+            && (command.family, command.writes) == (Family::Hash, true)
+            && command.name.contains("ex")
+            && argv
+                .iter()
+                .skip(2)
+                .take_while(|word| !word.eq_ignore_ascii_case(b"FIELDS"))
+                .any(is_far)
     }
 
     pub fn may_be_fatal(&self, command: &str) -> bool {

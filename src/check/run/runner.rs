@@ -279,14 +279,14 @@ impl<'a> Runner<'a> {
         {
             return Ok(false);
         }
-        if self.conditions.known.may_be_fatal(command.name) {
-            self.flush()?;
-            if self.conditions.known.is_fatal(command.name, &self.traits(client, command, argv)) {
-                self.run.tally.skipped += 1;
-                return Ok(false);
-            }
-        }
-        Ok(true)
+        let known = self.conditions.known;
+        let is_fatal = known.is_delayed_fatal(command, argv)
+            || known.may_be_fatal(command.name) && {
+                self.flush()?;
+                known.is_fatal(command.name, &self.traits(client, command, argv))
+            };
+        self.run.tally.skipped += u64::from(is_fatal);
+        Ok(!is_fatal)
     }
 
     /// Sends the batch, and gives the time just before.
