@@ -59,9 +59,8 @@ fn time_to_find_each_fault_in_redis() {
             Some(finding) if is_about(finding, fault) => {
                 format!("{} | {}", length(finding), finding.cause.command)
             }
-            Some(other) => panic!("{} gave another finding:\n{other}", fault.title()),
-            None => {
-                missed.push(fault.title());
+            other => {
+                missed.push((fault.title(), other.map(Finding::to_string)));
                 "missed | ".into()
             }
         };
