@@ -86,6 +86,33 @@ fn a_request_that_waited_is_wrong_as_one_that_did_not() {
 }
 
 #[test]
+fn what_a_woken_request_does_is_not_blamed_on_the_push() {
+    let pushes_left = |call: &mut Call| {
+        if call.is("blmove")
+            && call.arg(4) == b"RIGHT"
+            && call.on_key("LLEN", 1) == Reply::Integer(0)
+        {
+            call.argv[4] = b"LEFT".into();
+        }
+    };
+    let script =
+        "RPUSH b x; #! client 1; BLMOVE a b LEFT RIGHT 0; #! client 0; RPUSH a y; LINDEX b 0";
+    let cause = causes(Faulty::new(pushes_left), &[script]).remove(0).unwrap();
+    assert!(cause.starts_with("BLMOVE"), "{cause}");
+}
+
+#[test]
+fn a_watch_that_misses_any_write_is_one_cause() {
+    let watches_nothing = |call: &mut Call| {
+        if call.is("watch") {
+            call.answer(Reply::Simple(b"OK".into()));
+        }
+    };
+    let scripts = ["WATCH h; HMSET h f v; MULTI; EXEC", "WATCH p; PFADD p a; MULTI; EXEC"];
+    assert_alike(watches_nothing, &scripts, "EXEC (in a transaction): empty array for null");
+}
+
+#[test]
 fn known_damage_that_no_audit_shows_is_no_new_cause_and_hides_none() {
     // A setting marks the damage, since it goes when the engine starts afresh.
     const MARK: &str = "stream-node-max-bytes";

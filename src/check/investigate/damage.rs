@@ -51,6 +51,15 @@ impl Investigator<'_> {
         } else if shown.is_none() {
             return Ok(None);
         }
+        // A plain write may only have woken the client whose request did the harm.
+        if is_constructor(run.trace[write].name()) {
+            let client = run.trace[write].step.client;
+            let waits = |it: &Executed| {
+                it.step.client != client
+                    && it.command.is_some_and(|command| command.may_block(it.step.argv()))
+            };
+            write = run.trace[..write].iter().rposition(waits).unwrap_or(write);
+        }
         let (name, Some(when)) = (run.trace[write].name(), run.trace[write].traits.clone()) else {
             return Ok(None);
         };

@@ -115,7 +115,8 @@ impl Shrinker<'_> {
                 .get(rank)
                 .is_some_and(|line| line.split(' ').count() == step.argv().len());
             for key in step.keys().into_iter().take(2) {
-                let earlier = self.best[..at].iter().any(|earlier| earlier.keys() == [key]);
+                let sets_up = |step: &Step| step.keys() == [key] && !is(step, &["watch"]);
+                let earlier = self.best[..at].iter().any(sets_up);
                 let lines =
                     &CONSTRUCTORS[..if is_plain && !earlier { rank } else { CONSTRUCTORS.len() }];
                 let singles = lines
@@ -131,7 +132,7 @@ impl Shrinker<'_> {
                     self.attempt(|plan| {
                         plan[at] = constructor;
                         let rest = plan.split_off(at);
-                        plan.retain(|earlier| earlier.keys() != [key]);
+                        plan.retain(|earlier| !sets_up(earlier));
                         plan.extend(rest);
                     })
                 });
