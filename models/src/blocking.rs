@@ -23,6 +23,8 @@ pub struct Wait {
     pub deadline: Option<Time>,
     /// The request to run on waking.
     pub argv: Vec<Bytes>,
+    /// One of its keys woke it and had nothing to give. Redis then queues it anew on the others.
+    pub was_woken_in_vain: bool,
 }
 
 impl Wait {
@@ -109,6 +111,7 @@ impl<'a> Call<'a> {
             wakes_on_loss: false,
             deadline: timeout.map(|ms| self.now.plus(ms)),
             argv: self.argv.to_vec(),
+            was_woken_in_vain: false,
         }
     }
 

@@ -122,6 +122,8 @@ impl Model {
                 let waiters = self.state.waiters.clone();
                 let _ = request.execute(&mut self.state);
                 self.state.waiters = waiters;
+                let tried = self.state.waiters.queue.iter_mut().filter(|it| it.0 == client);
+                tried.for_each(|(_, wait)| wait.was_woken_in_vain = wait.keys.len() > 1);
             }
             self.state.waiters.ready.pop_front();
         }
@@ -135,10 +137,15 @@ impl Model {
     }
 
     /// Whether the waiter that [`Model::next_woken`] named may as well sleep on: the model cannot tell if
-    /// it has anything to take, or all that it would get is an error about a key that did not wake it.
+    /// it has anything to take or is still first in line, or all that it would get is an error about a
+    /// key that did not wake it.
     pub fn doubts_wake_up(&self, now: Now) -> bool {
         let Some((client, key)) = &self.woken else { return false };
         let Some(wait) = self.state.waiters.of(*client) else { return false };
+        let rivals = self.state.waiters.queue.iter().filter(|(_, it)| it.keys.contains(key));
+        if wait.was_woken_in_vain && rivals.count() > 1 {
+            return true;
+        }
         let occasion = Occasion::Woken(key);
         let request = Request {
             rules: &self.rules,

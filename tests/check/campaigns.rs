@@ -105,12 +105,23 @@ fn shallow_bugs_do_not_hide_others_and_each_is_reported_once() {
 
 #[test]
 fn a_wake_up_that_the_models_cannot_foresee_is_no_finding() {
-    let text = "XGROUP CREATE k g 0 MKSTREAM\n#! client 1\nXREADGROUP GROUP g c BLOCK 0 STREAMS k >\n#! client 0\nXADD k MAXLEN ~ 0 1 f v";
-    let result = replay(
-        &mut TargetRig::of_engine(),
-        &script(text),
-        &Baseline::default(),
-        &Default::default(),
-    );
-    assert!(matches!(result, Err(Error::Unplayable(_))));
+    let trimmed_or_not = "XGROUP CREATE k g 0 MKSTREAM
+        #! client 1
+        XREADGROUP GROUP g c BLOCK 0 STREAMS k >
+        #! client 0
+        XADD k MAXLEN ~ 0 1 f v";
+    let first_in_line_or_not = "XGROUP CREATE k g 0 MKSTREAM
+        XGROUP CREATE k2 g 0 MKSTREAM
+        #! client 1
+        XREADGROUP GROUP g c BLOCK 0 STREAMS k k2 > >
+        #! client 2
+        XREADGROUP GROUP g d BLOCK 0 STREAMS k >
+        #! client 0
+        XADD k2 MAXLEN 0 1 f v
+        XADD k 1 f v";
+    for text in [trimmed_or_not, first_in_line_or_not] {
+        let (mut rig, stop) = (TargetRig::of_engine(), Default::default());
+        let result = replay(&mut rig, &script(text), &Baseline::default(), &stop);
+        assert!(matches!(result, Err(Error::Unplayable(_))), "{text}");
+    }
 }
