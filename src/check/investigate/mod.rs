@@ -84,68 +84,83 @@ impl Investigator<'_> {
         );
         let plan = run.reproducer(failure);
         let Some(mut best) = self.pin(&plan, &mut quarry, is_doubtful)? else {
-            // A fault that follows a wrong reply may hide it, and is then found in its own right.
-            let is_masked = !failure.fatal
-                && self
-                    .run(plan.clone(), quarry.care, quarry.patience)?
-                    .failures
-                    .iter()
-                    .any(|seen| seen.fatal);
-            return Ok((!is_doubtful && !is_masked).then(|| self.unconfirmed(plan, failure)));
+            let is_dropped =
+                is_doubtful || (!failure.fatal && self.ends_in_a_fault(&plan, &quarry)?);
+            return Ok((!is_dropped).then(|| self.unconfirmed(plan, failure)));
         };
-        let first = best.own_cause();
-        self.known.allow(&best.failure.sign.command);
-        let (started, mut may_refocus) = (Instant::now(), true);
-        loop {
+        let (first, started) = (best.own_cause(), Instant::now());
+        self.known.allow(&first.command);
+        let replays = loop {
             let deadline = started + if quarry.tries > 1 { SHRINK_TIME / 3 } else { SHRINK_TIME };
-            best = self.shrink(best, &quarry, deadline)?;
-            if let Some(cause) = self.known_fault(&best) {
-                let finding =
-                    Finding::of_failure(cause.clone(), &Script::new(best.plan()), &best.failure);
-                return Ok(Some((
-                    Finding { replays: 1, failed_replays: 1, ..finding },
-                    first.when,
-                )));
-            } else if Instant::now() > deadline
-                && !failure.fatal
-                && best.run.is_explained(&best.failure, &self.known)
-            {
+            best = self.shrink_to_the_write(best, &mut quarry, deadline)?;
+            if let Some(cause) = self.known_fault(&best).cloned() {
+                let finding = Finding::of_failure(cause, &Script::new(best.plan()), &best.failure);
+                return Ok(Some((finding, first.when)));
+            }
+            let is_cut_short = Instant::now() > deadline && !failure.fatal;
+            if is_cut_short && best.run.is_explained(&best.failure, &self.known) {
                 return Ok(None);
             }
-            // Damage shrinks alike from any plan once the same read shows it.
-            if std::mem::take(&mut may_refocus)
-                && quarry.tries == 1
-                && let Some(shown) = self.damage(&best)?.and_then(|damage| damage.shown)
-            {
-                quarry.narrow(&shown.failure, 1);
-                best = shown;
-                continue;
-            }
-            let replays = if failure.fatal { 1 } else { CONFIRMATIONS.max(2 * quarry.tries) };
-            let Replays { ran, failed, last } =
-                self.replay(&best.plan(), &quarry.in_full(), replays, Until::Done)?;
-            if failed == 0 && best.failure.is_silence() {
+            let times = if failure.fatal { 1 } else { CONFIRMATIONS.max(2 * quarry.tries) };
+            let replays = self.replay(&best.plan(), &quarry.in_full(), times, Until::Done)?;
+            if replays.failed == 0 && best.failure.is_silence() {
                 return Ok((!is_doubtful).then(|| self.unconfirmed(plan, failure)));
-            } else if failed < ran && quarry.tries == 1 && !failure.fatal {
-                quarry.tries = FLAKY_TRIES;
-                continue;
+            } else if replays.failed == replays.ran || quarry.tries > 1 || failure.fatal {
+                break replays;
             }
-            best = last.unwrap_or(best);
-            let (mut finding, culprit) =
-                self.diagnose(&best, if failed < ran { 10 * ran / failed.max(1) } else { 1 })?;
-            if finding.cause.shown_by.is_none() && self.is_hidden_damage(&best, &quarry)? {
-                return Ok(None);
-            }
-            let is_unpinned = failure.fatal && quarry.care != Care::Pinning;
-            if is_unpinned {
-                finding.cause.when = Traits::from(["in a pipeline".into()]);
-            } else if failed == ran {
-                self.widen(&mut finding.cause, &best, culprit, &quarry)?;
-            }
-            let is_own = !is_unpinned && finding.cause.command == first.command;
+            quarry.tries = FLAKY_TRIES;
+        };
+        let finding = self.conclude(best, replays, &quarry)?;
+        Ok(finding.map(|finding| {
+            let is_own = quarry.is_pinned() && finding.cause.command == first.command;
             let traits = if is_own { first.when } else { finding.cause.when.clone() };
-            return Ok(Some((Finding { replays: ran, failed_replays: failed, ..finding }, traits)));
+            (finding, traits)
+        }))
+    }
+
+    /// Makes the finding of a shrunk and replayed failure, unless it is a known cause's damage.
+    fn conclude(
+        &mut self,
+        shrunk: Sighting,
+        replays: Replays,
+        quarry: &Quarry,
+    ) -> Result<Option<Finding>, Error> {
+        let Replays { ran, failed, last } = replays;
+        let sighting = last.unwrap_or(shrunk);
+        let tries = if failed < ran { 10 * ran / failed.max(1) } else { 1 };
+        let (mut finding, culprit) = self.diagnose(&sighting, tries)?;
+        if finding.cause.shown_by.is_none() && self.is_hidden_damage(&sighting, quarry)? {
+            return Ok(None);
+        } else if !quarry.is_pinned() {
+            finding.cause.when = Traits::from(["in a pipeline".into()]);
+        } else if failed == ran {
+            self.widen(&mut finding.cause, &sighting, culprit, quarry)?;
         }
+        Ok(Some(Finding { replays: ran, failed_replays: failed, ..finding }))
+    }
+
+    /// Shrinks a failure. Damage is shrunk again with an audit's read, so that it ends alike from any plan.
+    fn shrink_to_the_write(
+        &mut self,
+        start: Sighting,
+        quarry: &mut Quarry,
+        deadline: Instant,
+    ) -> Result<Sighting, Error> {
+        let best = self.shrink(start, quarry, deadline)?;
+        if quarry.tries == 1
+            && Instant::now() < deadline
+            && let Some(shown) = self.damage(&best)?.and_then(|damage| damage.shown)
+        {
+            quarry.narrow(&shown.failure, 1);
+            return self.shrink(shown, quarry, deadline);
+        }
+        Ok(best)
+    }
+
+    /// A fault that follows a wrong reply may hide it, and is then found in its own right.
+    fn ends_in_a_fault(&mut self, plan: &Plan, quarry: &Quarry) -> Result<bool, Error> {
+        let run = self.run(plan.clone(), quarry.care, quarry.patience)?;
+        Ok(run.failures.iter().any(|seen| seen.fatal))
     }
 
     /// The known cause of a fault. Shrinking it again would cost restarts, and the full wait for a hang.

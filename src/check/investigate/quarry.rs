@@ -48,6 +48,11 @@ impl Quarry {
         }
     }
 
+    /// Whether it is known which request fails.
+    pub fn is_pinned(&self) -> bool {
+        self.pinned
+    }
+
     /// The same, for one run with the full wait for a reply.
     pub fn in_full(&self) -> Self {
         Quarry { patience: HANG, tries: 1, ..self.clone() }
