@@ -131,6 +131,8 @@ impl Shrinker<'_> {
             let simplified = plainer(&old).into_iter().any(|new| {
                 self.attempt(|plan| plan.iter_mut().for_each(|step| replace(step, &old, &new)))
                     || self.attempt(|plan| plan[at].set(position, &new))
+                    // A group's name may be the same as an ID that follows it.
+                    || self.attempt(|plan| plan.iter_mut().for_each(|step| replace_first(step, &old, &new)))
             });
             if !simplified {
                 return;
@@ -270,4 +272,10 @@ fn rename(step: &mut Step, old: &[u8], new: &[u8]) {
 
 fn replace(step: &mut Step, old: &[u8], new: &[u8]) {
     substitute(step, old, new, false);
+}
+
+fn replace_first(step: &mut Step, old: &[u8], new: &[u8]) {
+    if let Some(position) = step.argv().iter().skip(1).position(|word| word == old) {
+        step.set(position + 1, new);
+    }
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::fields;
+use crate::Reply;
 use crate::args::keyword;
 use crate::commands::prelude::*;
 use crate::time::{Time, TimeForm};
@@ -239,7 +240,12 @@ impl<'a> Options<'a> {
         if options.words.is_empty() {
             return fail(SYNTAX);
         }
-        Ok(Options { deadline: deadline.transpose()?, ..options })
+        // Valkey turns a request down for its key's sake before it reads the time.
+        let is_moot = lenient
+            && (options.has("XX") || options.has("NX"))
+            && call.reply == Some(&Reply::Integer(0));
+        let deadline = deadline.filter(|time| time.is_ok() || !is_moot).transpose()?;
+        Ok(Options { deadline, ..options })
     }
 
     fn has(&self, keyword: &str) -> bool {
