@@ -218,6 +218,7 @@ impl Draft<'_> {
 
     /// Adds about so many elements to a key, and often a deadline for later commands to keep or clear.
     pub fn fill(&mut self, key: Key, count: usize) {
+        let count = self.affordable(count);
         (typed(self.sketch(key).family).fill)(self, key, count);
         self.grow(key, count as i64);
         let percent = self.swarm.deadlines;

@@ -109,6 +109,14 @@ impl Draft<'_> {
         self.pool.first = (0..4).map(|index| self.nth_member(index)).collect();
     }
 
+    /// The count, or fewer if so many of the plan's members would take over 4 MB.
+    pub fn affordable(&self, count: usize) -> usize {
+        match self.pool.rest {
+            Style::Padded(length @ 256..) => count.min((4 << 20) / length),
+            _ => count,
+        }
+    }
+
     pub fn nth_member(&self, index: usize) -> Bytes {
         match self.pool.rest {
             _ if index < self.pool.first.len() => self.pool.first[index].clone(),
