@@ -37,7 +37,7 @@ fn a_borrowed_server_is_never_flushed() {
 #[test]
 fn long_members_never_come_in_thousands() {
     // On the engine, every 101st plan has members of kilobytes.
-    for number in (50..70_000).step_by(101) {
+    for number in (50..70_000).step_by(101).chain([728_260]) {
         for step in plan(1_312_976_831, number, &Profile::embedded()) {
             let bytes: usize = step.argv().iter().map(Vec::len).sum();
             assert!(bytes < 32 << 20, "plan {number} has a request of {bytes} bytes");

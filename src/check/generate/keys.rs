@@ -2,7 +2,7 @@
 //!
 //! Sketches are never fed by replies. A stale one costs density, never correctness.
 
-use respcheck_models::{Bytes, Family};
+use respcheck_models::{Bytes, Family, command};
 
 use super::draft::Draft;
 use super::stream::Outline;
@@ -119,7 +119,14 @@ impl Draft<'_> {
     }
 
     pub fn size(&mut self, key: Key) -> usize {
-        self.sketch(key).size
+        let size = self.sketch(key).size;
+        // A string's size is in bytes, and other commands would take it for a number of members.
+        let wants_bytes =
+            || command(self.name.as_bytes()).is_some_and(|it| it.value_type() == Some("string"));
+        match self.affordable(size) {
+            fewer if fewer < size && !wants_bytes() => fewer,
+            _ => size,
+        }
     }
 
     /// Notes that a key gains so many elements, or loses them if negative.
@@ -130,7 +137,8 @@ impl Draft<'_> {
 
     /// Notes that a key is overwritten or, with a size of 0, deleted.
     pub fn replace(&mut self, key: Key, family: Family, size: usize) {
-        *self.sketch(key) = Sketch { size, span: size, ..Sketch::empty(family) };
+        let span = self.affordable(size);
+        *self.sketch(key) = Sketch { size, span, ..Sketch::empty(family) };
     }
 
     /// A key for one of the family's commands. It mostly holds the right type, and is filled first if
@@ -218,7 +226,6 @@ impl Draft<'_> {
 
     /// Adds about so many elements to a key, and often a deadline for later commands to keep or clear.
     pub fn fill(&mut self, key: Key, count: usize) {
-        let count = self.affordable(count);
         (typed(self.sketch(key).family).fill)(self, key, count);
         self.grow(key, count as i64);
         let percent = self.swarm.deadlines;

@@ -110,7 +110,7 @@ impl Draft<'_> {
     }
 
     /// The count, or fewer if so many of the plan's members would take over 4 MB.
-    pub fn affordable(&self, count: usize) -> usize {
+    pub(super) fn affordable(&self, count: usize) -> usize {
         match self.pool.rest {
             Style::Padded(length @ 256..) => count.min((4 << 20) / length),
             _ => count,

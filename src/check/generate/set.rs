@@ -96,7 +96,7 @@ fn srem(g: &mut Draft) -> Words {
     if g.chance(10) {
         let size = g.size(key);
         let count = g.pick(&[size, size - size / 20, size / 2]);
-        arguments.extend(g.members(key, g.affordable(count)));
+        arguments.extend(g.members(key, count));
         g.grow(key, -(count as i64));
     }
     g.grow(key, -1);

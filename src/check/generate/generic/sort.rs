@@ -93,7 +93,6 @@ fn text(g: &mut Draft, style: Texts, among: usize) -> Bytes {
 /// Gives the key new elements, as many as it had.
 fn rebuild(g: &mut Draft, key: Key, family: Family, style: Texts) -> Words {
     let size = g.size(key).max(2) + g.below(4);
-    let size = g.affordable(size);
     let elements: Words = (0..size).map(|_| text(g, style, size)).collect();
     g.send(words!["DEL", key]);
     let scored =
