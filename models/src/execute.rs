@@ -114,10 +114,7 @@ impl Request<'_> {
                     &[cut(word, 128), help.as_bytes()],
                 ));
             };
-            // Before 7.0, XINFO HELP takes no notice of further words.
-            let is_lax =
-                (command.name, *name) == ("xinfo", "help") && !self.rules.dialect.since(7, 0);
-            if !self.fits(*arity) && !is_lax {
+            if !self.fits(*arity) {
                 return Err(wrong_arity(&format!("{}|{name}", command.name)));
             }
         }
