@@ -65,6 +65,10 @@ impl Step {
         respcheck_models::command(self.argv().first()?)
     }
 
+    pub fn may_block(&self) -> bool {
+        self.command().is_some_and(|command| command.may_block(self.argv()))
+    }
+
     /// Every argument that is or might be a key.
     pub fn keys(&self) -> Vec<&[u8]> {
         let positions = self.command().map(|command| command.key_positions(self.argv()));

@@ -196,9 +196,6 @@ impl Job<'_> {
             self.shrinking += started.elapsed();
             self.rechecking += started.elapsed() * u32::from(explained);
             let Some((finding, traits)) = outcome else { continue };
-            if finding.failed_replays == 0 && is_doubtful {
-                continue;
-            }
             let finding = Finding {
                 plan: Some(number),
                 found_after: self.work.exploring.as_secs_f64(),

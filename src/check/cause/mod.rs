@@ -12,8 +12,8 @@ use serde::{Deserialize, Serialize};
 pub use class::Class;
 pub use known::{Known, Sign};
 pub use traits::{
-    EITHER, EXISTING_KEY, IN_TRANSACTION, RESP3, Traits, argument_traits, form_of, keyword,
-    keywords, plain_time, state_traits,
+    EITHER, EXISTING_KEY, IN_TRANSACTION, RESP3, Traits, argument_traits, cursor_position, form_of,
+    keyword, keywords, plain_time, state_traits,
 };
 
 use traits::{is_common, is_option};

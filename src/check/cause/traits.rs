@@ -91,9 +91,9 @@ pub fn plain_time(command: &Command, argv: &[Bytes], at: usize) -> Option<&'stat
     }
 }
 
-/// The server chooses cursors, so their sizes say nothing.
-fn is_cursor(command: &Command, at: usize) -> bool {
-    command.name.ends_with("scan") && at == if command.name == "scan" { 1 } else { 2 }
+/// Where a command of the SCAN family has its cursor.
+pub fn cursor_position(name: &str) -> Option<usize> {
+    name.ends_with("scan").then_some(if name == "scan" { 1 } else { 2 })
 }
 
 /// The traits of a request's own text.
@@ -109,7 +109,8 @@ pub fn argument_traits(command: &Command, argv: &[Bytes]) -> Traits {
                 add(!keywords.insert(keyword), "repeated option");
                 add(keyword.as_bytes() != argument && !keys.contains(&at), "lower-case option");
             }
-            None if is_cursor(command, at)
+            // The server chooses cursors, so their sizes say nothing.
+            None if cursor_position(command.name) == Some(at)
                 && Class::of(argument) <= Class::Past63Bits
                 && argument.iter().all(u8::is_ascii_digit) => {}
             None if plain_time(command, argv, at)

@@ -54,10 +54,7 @@ impl Investigator<'_> {
         // A plain write may only have woken the client whose request did the harm.
         if is_constructor(run.trace[write].name()) {
             let client = run.trace[write].step.client;
-            let waits = |it: &Executed| {
-                it.step.client != client
-                    && it.command.is_some_and(|command| command.may_block(it.step.argv()))
-            };
+            let waits = |it: &Executed| it.step.client != client && it.step.may_block();
             write = run.trace[..write].iter().rposition(waits).unwrap_or(write);
         }
         let (name, Some(when)) = (run.trace[write].name(), run.trace[write].traits.clone()) else {

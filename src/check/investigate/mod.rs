@@ -111,7 +111,7 @@ impl Investigator<'_> {
             quarry.tries = FLAKY_TRIES;
         };
         let finding = self.conclude(best, replays, &quarry)?;
-        Ok(finding.map(|finding| {
+        Ok(finding.filter(|finding| finding.failed_replays > 0 || !is_doubtful).map(|finding| {
             let is_own = quarry.is_pinned() && finding.cause.command == first.command;
             let traits = if is_own { first.when } else { finding.cause.when.clone() };
             (finding, traits)

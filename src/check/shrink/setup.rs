@@ -4,6 +4,7 @@ use respcheck_models::{Bytes, Family, Model, Now, Rules};
 
 use super::Shrinker;
 use super::steps::{is, keep_setup};
+use crate::check::cause::cursor_position;
 use crate::check::plan::{EPOCH, Plan, Step};
 
 /// The plainest way to make each kind of key, plainest first. `K` is the key and `V` a value.
@@ -69,7 +70,7 @@ pub fn without_history(plan: &[Step]) -> Option<Plan> {
     let (mut model, mut plainer) = (Model::new(Rules::reference()), Plan::new());
     for step in setup {
         let command = step.command().filter(|it| it.family != Family::Transactions)?;
-        if matches!(command.name, "select" | "move") || command.name.ends_with("scan") {
+        if matches!(command.name, "select" | "move") || cursor_position(command.name).is_some() {
             return None;
         } else if step.keys().is_empty() && !command.writes {
             plainer.push(step.clone());

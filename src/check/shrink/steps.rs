@@ -7,6 +7,7 @@ use std::mem::discriminant;
 use respcheck_models::{Bytes, Family};
 
 use super::Shrinker;
+use crate::check::cause::cursor_position;
 use crate::check::incident::Incident;
 use crate::check::plan::{Action, Plan, Request, Slot, Step};
 
@@ -90,10 +91,11 @@ impl Shrinker<'_> {
             return;
         };
         let is_page = |step: &Step| is(step, &[name]);
-        if !name.ends_with("scan") || self.best.iter().filter(|step| is_page(step)).count() < 2 {
+        let Some(cursor) = cursor_position(name) else { return };
+        if self.best.iter().filter(|step| is_page(step)).count() < 2 {
             return;
         }
-        let (client, cursor) = (last.client, if name == "scan" { 1 } else { 2 });
+        let client = last.client;
         let mut argv = last.argv().to_vec();
         argv.iter_mut().skip(cursor).take(1).for_each(|word| *word = b"0".into());
         let slots = self.best.iter().filter_map(|step| step.request()?.saves);
@@ -108,8 +110,7 @@ impl Shrinker<'_> {
 
     /// Lets a request that was woken find its data at once.
     pub(super) fn skip_wait(&mut self) {
-        let waits = |step: &Step| step.command().is_some_and(|it| it.may_block(step.argv()));
-        if let Some(at) = self.best.iter().rposition(waits) {
+        if let Some(at) = self.best.iter().rposition(Step::may_block) {
             self.attempt(|plan| plan[at..].rotate_left(1));
         }
     }
