@@ -1,11 +1,14 @@
 //! One cause, with the script that shows it.
 
+use std::collections::BTreeSet;
 use std::fmt;
 
 use respcheck_models::{Family, Quirk};
 use serde::{Deserialize, Serialize};
 
-use super::cause::Cause;
+use super::cause::{Cause, Theme};
+use super::kin::{are_kin, twins};
+use super::plan::Plan;
 use super::run::Failure;
 use super::script::Script;
 
@@ -27,6 +30,9 @@ pub struct Finding {
     pub expected: String,
     /// What the server did.
     pub got: String,
+    /// The cause of an earlier finding that shows the same bug in another command, or on another type.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub like: Option<Cause>,
     /// Whether a baseline lists it.
     pub known: bool,
     /// Why the baseline holds it to be a bug.
@@ -53,6 +59,7 @@ impl Finding {
             script: script.to_string(),
             expected: excerpt(expected, shared),
             got: excerpt(got, shared),
+            like: None,
             known: false,
             reason: None,
             replays: 1,
@@ -76,6 +83,25 @@ impl Finding {
         respcheck_models::command(self.command.as_bytes())
             .filter(|_| !is_general)
             .map(|command| command.family)
+    }
+
+    /// Its script, put to the kindred commands of these families.
+    pub(crate) fn twins(&self, families: &[Family]) -> Vec<Plan> {
+        let script = Script::parse(self.script.as_bytes()).ok().filter(|_| self.caveat().is_none());
+        script.map_or_else(Vec::new, |script| twins(&script.plan, &self.command, families))
+    }
+
+    pub(crate) fn shares_a_check(&self, other: &Finding) -> bool {
+        self.cause.shares_a_check(&self.got, &other.cause, &other.got)
+    }
+
+    /// Whether reports may show it under the other one, given the themes that run through the server.
+    pub(crate) fn is_like(&self, other: &Finding, pervasive: &BTreeSet<Theme>) -> bool {
+        let is_shared = |theme| pervasive.contains(theme) && other.cause.themes().contains(theme);
+        self.known == other.known
+            && (self.cause.themes().iter().any(is_shared)
+                || self.cause.is_twin_of(&other.cause)
+                || are_kin(&self.cause.command, &other.cause.command) && self.shares_a_check(other))
     }
 
     /// What to say of a script that does not fail every time.

@@ -10,6 +10,7 @@ pub mod finding;
 pub mod generate;
 pub mod incident;
 pub mod investigate;
+mod kin;
 pub mod ledger;
 pub mod plan;
 pub mod profile;

@@ -60,7 +60,7 @@ fn summarize(
     for entry in baseline.entries_for(&rig.survey().identity) {
         ledger.excuse(entry.cause.clone(), entry.reason.clone());
     }
-    findings.into_iter().for_each(|finding| ledger.add(finding));
+    findings.into_iter().for_each(|finding| _ = ledger.add(finding));
     let summary = Summary::new(rig.survey(), &run.tally, run.digest, ledger.into_findings());
     Ok(Summary { plans: 1, ..summary })
 }

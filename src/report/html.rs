@@ -17,10 +17,14 @@ const SCRIPT_BYTES: usize = 4_000;
 struct Page<'a> {
     summary: &'a Summary,
     new: usize,
-    groups: Vec<(&'static str, Vec<Card<'a>>)>,
+    known: usize,
+    groups: Vec<(&'static str, Vec<Bug<'a>>)>,
     matrix: Vec<(Family, Vec<Cell>)>,
     plot: String,
 }
+
+/// A finding, and its variants in other commands.
+type Bug<'a> = (Card<'a>, Vec<Card<'a>>);
 
 struct Card<'a> {
     finding: &'a Finding,
@@ -32,18 +36,18 @@ struct Card<'a> {
 
 pub fn render(report: &Report) -> String {
     let summary = &report.summary;
-    let mut findings: Vec<_> = report.findings().collect();
+    let mut findings: Vec<_> = report.bugs().collect();
     findings.sort_by_key(|(finding, _)| finding.family());
     let groups = findings.chunk_by(|a, b| a.0.family() == b.0.family());
     let groups = groups.map(|group| {
-        (
-            coverage::group_of(group[0].0),
-            group.iter().map(|&(finding, path)| card(finding, path)).collect(),
-        )
+        let bugs = group.iter().map(|&bug| (card(bug), report.likes(bug.0).map(card).collect()));
+        (coverage::group_of(group[0].0), bugs.collect())
     });
+    let new = findings.iter().filter(|(finding, _)| !finding.known).count();
     let page = Page {
         summary,
-        new: summary.new_findings().count(),
+        new,
+        known: findings.len() - new,
         groups: groups.collect(),
         matrix: coverage::by_family(summary),
         plot: plot::accuracy(&summary.hll),
@@ -51,7 +55,7 @@ pub fn render(report: &Report) -> String {
     page.render().expect("writing to a string does not fail")
 }
 
-fn card<'a>(finding: &'a Finding, path: &'a str) -> Card<'a> {
+fn card<'a>((finding, path): (&'a Finding, &'a str)) -> Card<'a> {
     let cut = finding.script.ceil_char_boundary(finding.script.len().saturating_sub(SCRIPT_BYTES));
     let script = format!("{}{}", if cut > 0 { "... " } else { "" }, &finding.script[cut..]);
     let [expected, got] = around_difference(&finding.expected, &finding.got);

@@ -33,7 +33,7 @@ pub fn merge(mut total: Summary, other: Summary) -> Summary {
     // A cause that is new to any of the runs stays new.
     findings.sort_by_key(|finding| finding.known);
     let mut ledger = Ledger::default();
-    findings.into_iter().for_each(|finding| ledger.add(finding));
+    findings.into_iter().for_each(|finding| _ = ledger.add(finding));
     total.findings = ledger.into_findings();
 
     total.stale.extend(other.stale);

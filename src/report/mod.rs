@@ -48,6 +48,16 @@ impl Report {
         self.summary.findings.iter().zip(self.paths.iter().map(String::as_str))
     }
 
+    /// The findings that each show a bug first.
+    fn bugs(&self) -> impl Iterator<Item = (&Finding, &str)> {
+        self.findings().filter(|(finding, _)| finding.like.is_none())
+    }
+
+    /// The findings that show this one's bug in other commands.
+    fn likes<'a>(&'a self, first: &'a Finding) -> impl Iterator<Item = (&'a Finding, &'a str)> {
+        self.findings().filter(|(finding, _)| finding.like.as_ref() == Some(&first.cause))
+    }
+
     pub fn write(&self, folder: &Path) -> Result<(), Error> {
         let write = |name: &str, text: &str| {
             let path = folder.join(name);

@@ -1,5 +1,6 @@
 //! The summary that a run prints.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::{Report, log_path};
@@ -15,11 +16,13 @@ pub fn terminal(report: &Report, folder: &Path, target: &[String]) -> String {
     let summary = &report.summary;
     let file = |path: &str| folder.join(path).display().to_string();
     let mut lines = Vec::new();
-    for (index, (finding, path)) in
-        report.findings().filter(|(finding, _)| !finding.known).enumerate()
-    {
+    let new_bugs = Vec::from_iter(report.bugs().filter(|(finding, _)| !finding.known));
+    for (index, &(finding, path)) in new_bugs.iter().enumerate() {
+        let others = report.likes(finding).map(|(other, _)| other.command.to_uppercase());
+        let others = Vec::from_iter(BTreeSet::from_iter(others)).join(", ");
+        let also = (!others.is_empty()).then(|| format!("  also in:  {others}"));
         if index < WHOLE {
-            lines.extend(whole(finding));
+            lines.extend(whole(finding).into_iter().chain(also));
             lines.extend(
                 finding.log.iter().map(|_| format!("  output:   {}", file(&log_path(path)))),
             );
@@ -29,6 +32,7 @@ pub fn terminal(report: &Report, folder: &Path, target: &[String]) -> String {
             lines.extend([format!("  replay:   {}", shell_words::join(replay)), String::new()]);
         } else {
             lines.push(format!("NEW {}  {}", finding.cause, file(path)));
+            lines.extend(also);
         }
     }
     lines.extend(summary.stale.iter().map(|cause| format!("No longer reproduces: {cause}")));
@@ -55,10 +59,13 @@ pub fn terminal(report: &Report, folder: &Path, target: &[String]) -> String {
         summary.seconds,
         summary.seed,
     ));
+    let likes = (new - new_bugs.len()) as u64;
+    let likes = (likes > 0).then(|| format!(" (and {})", count(likes, "variant", "variants")));
     lines.push(format!(
-        "{}, {} known. Report: {}",
-        count(new as u64, "new finding", "new findings"),
-        summary.findings.len() - new,
+        "{}{}, {} known. Report: {}",
+        count(new_bugs.len() as u64, "new finding", "new findings"),
+        likes.unwrap_or_default(),
+        report.bugs().count() - new_bugs.len(),
         file("report.html")
     ));
     lines.iter().map(|line| printable(line) + "\n").collect()

@@ -9,8 +9,9 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 use super::{Campaign, Limit, Progress};
 use crate::check::Error;
 use crate::check::finding::Finding;
-use crate::check::investigate::{Investigator, SUSPICION};
+use crate::check::investigate::{Investigator, patience};
 use crate::check::ledger::Ledger;
+use crate::check::plan::Plan;
 use crate::check::rig::Rig;
 use crate::check::run::{Care, Conditions, Run, Tally};
 use crate::check::session::HANG;
@@ -98,6 +99,7 @@ impl<'a> Shared<'a> {
             work: Work::default(),
             shrinking: Duration::ZERO,
             rechecking: Duration::ZERO,
+            leads: Vec::new(),
         };
         job.work.error = job.explore().inspect_err(|_| self.halt()).err();
         job.work
@@ -111,6 +113,8 @@ struct Job<'a> {
     shrinking: Duration,
     /// The part of `shrinking` that went to failures which looked known.
     rechecking: Duration,
+    /// Plans that new findings suggest.
+    leads: Vec<Plan>,
 }
 
 impl Job<'_> {
@@ -133,13 +137,7 @@ impl Job<'_> {
                     spent.div_duration_f64(time)
                 }
             };
-            let known = self.shared.ledger().known();
-            // A server that is known to hang or die, and can be restarted, is not waited for long.
-            let suspects = known.hangs && self.rig.survey().profile.owned;
-            let patience = if suspects { SUSPICION } else { HANG };
-            let conditions =
-                Conditions { patience, ..Conditions::new(&known, Care::Exploring, stop) };
-            let run = self.rig.run(self.rig.plan(*seed, number), conditions)?;
+            let (run, suspects) = self.run(self.rig.plan(*seed, number))?;
             self.work.exploring = started.elapsed().saturating_sub(self.shrinking);
             self.work.plans += 1;
             self.work.tally.add(&run.tally);
@@ -152,6 +150,7 @@ impl Job<'_> {
                 return Err(Error::Interrupted);
             }
             self.follow_up(&run, number, suspects)?;
+            self.follow_leads(number)?;
             let judged = run.tally.judged();
             let judged = judged + self.shared.judged.fetch_add(judged, Ordering::Relaxed);
             let new_findings = self.shared.ledger().new_findings();
@@ -160,9 +159,30 @@ impl Job<'_> {
         Ok(())
     }
 
+    /// Runs a plan, and tells whether silence was taken for a hang before the full wait.
+    fn run(&mut self, plan: Plan) -> Result<(Run, bool), Error> {
+        let known = self.shared.ledger().known();
+        let patience = patience(self.rig, &known);
+        let conditions = Conditions::new(&known, Care::Exploring, &self.shared.campaign.stop);
+        Ok((self.rig.run(plan, Conditions { patience, ..conditions })?, patience < HANG))
+    }
+
+    /// Puts new findings to their commands' kin, which would otherwise turn up one seed at a time.
+    fn follow_leads(&mut self, number: u64) -> Result<(), Error> {
+        while !self.shared.halt.load(Ordering::Relaxed)
+            && let Some(plan) = self.leads.pop()
+        {
+            let started = Instant::now();
+            let (run, suspects) = self.run(plan)?;
+            self.shrinking += started.elapsed();
+            self.follow_up(&run, number, suspects)?;
+        }
+        Ok(())
+    }
+
     /// Shrinks those of a run's failures that may be news.
     fn follow_up(&mut self, run: &Run, number: u64, suspects: bool) -> Result<(), Error> {
-        let Campaign { stop, fail_fast, .. } = self.shared.campaign;
+        let Campaign { stop, fail_fast, families, .. } = self.shared.campaign;
         let (shrunk_before, found_before) = (self.shrinking, self.shared.ledger().new_findings());
         for failure in &run.failures {
             // One long plan on a slow server must not use up the run. Other plans will show the rest.
@@ -188,7 +208,8 @@ impl Job<'_> {
             // Nor can the harm that an earlier failure did always be deleted.
             let is_doubtful = (suspects && failure.is_silence())
                 || (!failure.fatal && run.trace[..failure.request].iter().any(|step| step.spoilt))
-                || run.failures.iter().any(|other| other.quirk.is_some());
+                || run.failures.iter().any(|other| other.quirk.is_some())
+                || run.risks_a_crash(failure, &known);
             let started = Instant::now();
             let mut investigator =
                 Investigator { rig: &mut *self.rig, known: (*known).clone(), stop };
@@ -201,8 +222,11 @@ impl Job<'_> {
                 found_after: self.work.exploring.as_secs_f64(),
                 ..finding
             };
+            let twins = finding.twins(families);
             let mut ledger = self.shared.ledger();
-            ledger.settle(failure, (fingerprint, explained), &traits, finding);
+            if ledger.settle(failure, (fingerprint, explained), &traits, finding) {
+                self.leads.extend(twins);
+            }
             if *fail_fast && ledger.new_findings() > 0 {
                 self.shared.halt();
                 break;

@@ -35,6 +35,10 @@ pub enum Class {
 const SHORT: usize = 64;
 
 impl Class {
+    /// The classes that are about a number's size.
+    pub const MAGNITUDES: [Class; 5] =
+        [Class::Large, Class::Past31Bits, Class::Past32Bits, Class::Past53Bits, Class::Past63Bits];
+
     pub fn of(argument: &[u8]) -> Class {
         match argument {
             [] => Class::Empty,
@@ -57,6 +61,7 @@ impl Class {
             (Ok(integer), _) if integer.to_string() != text => Class::LaxNumber,
             (Ok(integer), _) => Class::of_integer(integer),
             (_, Ok(float)) if float.is_nan() => Class::NotANumber,
+            (_, Ok(0.0)) if text.starts_with("-0") => Class::LaxNumber,
             (_, Ok(_)) if unsigned.starts_with(['i', 'I']) => Class::Infinite,
             (_, Ok(float)) if text.contains(['e', 'E']) && float.abs() < 1e9 => Class::Exponent,
             (_, Ok(float)) => Class::of_integer(float as i128).max(Class::Fraction),
@@ -85,11 +90,6 @@ impl Class {
             1000.. => Class::Large,
             _ => Class::Plain,
         }
-    }
-
-    /// Whether the class is about a number's size.
-    pub fn is_magnitude(self) -> bool {
-        (Class::Large..=Class::Past63Bits).contains(&self)
     }
 
     /// The trait that an argument of this class gives its request.

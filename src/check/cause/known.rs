@@ -7,7 +7,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use respcheck_models::{Bytes, Command, Family, Quirk};
 
-use super::traits::{IN_TRANSACTION, WRONG_TYPE_KEY, is_common, is_of_key, is_type, meets};
+use super::traits::{
+    IN_TRANSACTION, WRONG_TYPE_KEY, is_common, is_odd_value, is_of_key, is_type, meets,
+};
 use super::{Cause, EXISTING_KEY, Traits, WRONG_VALUE};
 
 /// How a failure shows: the command whose reply is wrong, and the symptom.
@@ -51,17 +53,18 @@ impl Known {
     /// Notes that a request with these traits ran into a cause that ends the plan.
     pub fn add_fatal(&mut self, cause: &Cause, traits: &Traits) {
         let is_state = |name: &&String| [EXISTING_KEY, WRONG_TYPE_KEY].contains(&name.as_str());
-        let needed = cause.when.iter().chain(traits.iter().filter(is_state)).cloned().collect();
-        let mut fatal = if meets(traits, &cause.when) { needed } else { traits.clone() };
-        // Where shrinking changed a value's class, what two such requests share stands for the rest.
-        let kept = cause.when.iter().filter(|name| meets(traits, &[(*name).clone()].into()));
+        let is_kept = |name: &&String| meets(traits, &[(*name).clone()].into());
+        let kept = cause.when.iter().filter(is_kept).chain(traits.iter().filter(is_state));
         let kept: Traits = kept.cloned().collect();
-        let seen = self.seen(cause);
-        let mut shared = seen.fatal.iter().map(|other| other & traits);
-        if let Some(shared) = shared.find(|it| meets(it, &kept) && it.len() > kept.len()) {
-            fatal = shared;
+        let fatal = &mut self.seen(cause).fatal;
+        if meets(traits, &cause.when) {
+            fatal.insert(kept);
+        } else {
+            // Shrinking changed a value's class, so one of the request's odd values stood for it.
+            let values = traits.difference(&kept).filter(|name| is_odd_value(name));
+            fatal.extend(values.map(|value| kept.iter().chain([value]).cloned().collect()));
+            fatal.insert(traits.clone());
         }
-        seen.fatal.insert(fatal);
     }
 
     /// Lets a command's fatal requests through again, so that they can be shrunk.
@@ -89,6 +92,19 @@ impl Known {
             known.covers(seen)
                 || known.is_telling() && known.symptom == seen.symptom && meets(&seen.when, &needs)
         })
+    }
+
+    /// Whether such a request is known to crash the server, in this state of its keys or another.
+    pub fn may_crash(&self, command: &str, traits: &Traits) -> bool {
+        self.causes_of(command).any(|(cause, _)| {
+            let needs: Traits = cause.when.iter().filter(|it| !is_common(it)).cloned().collect();
+            cause.symptom == "crash" && !needs.is_empty() && meets(traits, &needs)
+        })
+    }
+
+    /// Whether a kindred command has such a cause.
+    pub fn has_twin_of(&self, cause: &Cause) -> bool {
+        self.by_command.values().flat_map(BTreeMap::keys).any(|known| known.is_twin_of(cause))
     }
 
     /// Whether such a write is known to do damage, to a key of any type.

@@ -2,8 +2,10 @@
 
 mod class;
 mod known;
+mod theme;
 mod traits;
 
+use std::collections::BTreeSet;
 use std::fmt;
 
 use respcheck_models::Quirk;
@@ -11,12 +13,14 @@ use serde::{Deserialize, Serialize};
 
 pub use class::Class;
 pub use known::{Known, Sign};
+pub use theme::{Theme, pervasive};
 pub use traits::{
     EITHER, EXISTING_KEY, IN_TRANSACTION, RESP3, Traits, argument_traits, cursor_position, form_of,
     keyword, keywords, plain_time, state_traits,
 };
 
-use traits::{is_common, is_option};
+use super::kin::{are_kin, is_spelling};
+use traits::{LOWER_CASE, is_common, is_odd, is_option};
 
 pub const WRONG_VALUE: &str = "wrong value";
 
@@ -51,26 +55,54 @@ impl Cause {
         Quirk::ALL.into_iter().find(|&quirk| *self == Cause::of_quirk(quirk))
     }
 
-    /// Whether the other cause is this one again, shrunk otherwise. It must have the same options.
-    /// Only a cause that is already odd in some way accounts for other values or state.
+    /// Whether the other cause is this one again, shrunk otherwise. It must have the same options, but
+    /// may store the wrong result in place of giving it. Only a cause that is already odd in some way
+    /// accounts for other values or state.
     pub(crate) fn covers(&self, other: &Cause) -> bool {
         let is_in = |traits: &Traits, name: &str| {
             let mut all = traits.iter().flat_map(|it| it.split(EITHER));
-            all.any(|one| name.split(EITHER).any(|choice| choice == one))
+            // A cut to 32 bits shows on both sides of 2^32.
+            let is_wide =
+                |name: &str| matches!(name, "number past 31 bits" | "number past 32 bits");
+            all.any(|one| name.split(EITHER).any(|it| it == one || is_wide(it) && is_wide(one)))
         };
         let is_telling = self.is_telling();
-        let may_lack = |name: &str| is_telling && is_common(name);
-        let may_add = |name: &str| is_telling && !is_option(name);
-        (&self.command, &self.symptom, &self.shown_by)
-            == (&other.command, &other.symptom, &other.shown_by)
+        let has_option = self.when.iter().any(|name| is_option(name));
+        let stores = has_option && self.shown_by.is_none() && is_in(&other.when, "STORE");
+        // Each try of a fault is slow, so it is seldom shrunk to the end.
+        let is_rough = has_option && self.is_fatal();
+        let may_lack = |name: &str| {
+            (is_telling || is_rough) && is_common(name) || is_rough && name == LOWER_CASE
+        };
+        let may_add = |name: &str| {
+            (is_telling || is_rough) && !is_option(name) || stores && name.starts_with("STORE")
+        };
+        (&self.command, &self.symptom) == (&other.command, &other.symptom)
+            && (self.shown_by == other.shown_by || stores)
             && self.when.iter().all(|name| is_in(&other.when, name) || may_lack(name))
             && other.when.iter().all(|name| is_in(&self.when, name) || may_add(name))
     }
 
     /// Whether it rests on an odd value or state, or names the type or field of a reply that is wrong.
     fn is_telling(&self) -> bool {
-        self.when.iter().any(|name| !is_option(name) && !is_common(name))
+        !self.odd_traits().is_empty()
             || [" for ", " in "].iter().any(|word| self.symptom.contains(word))
+    }
+
+    fn odd_traits(&self) -> BTreeSet<&String> {
+        self.when.iter().filter(|name| is_odd(name)).collect()
+    }
+
+    /// Whether the other cause may be this one in a kindred command, whose syntax has other keywords.
+    pub(crate) fn is_twin_of(&self, other: &Cause) -> bool {
+        let [options, other_options] = [self, other].map(|cause| {
+            let options = cause.when.iter().filter(|name| is_option(name));
+            BTreeSet::from_iter(options.filter(|name| !is_spelling(name)))
+        });
+        self.command != other.command
+            && (&self.symptom, &self.shown_by, options, self.odd_traits())
+                == (&other.symptom, &other.shown_by, other_options, other.odd_traits())
+            && are_kin(&self.command, &other.command)
     }
 
     pub(crate) fn ends_the_server(&self) -> bool {

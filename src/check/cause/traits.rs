@@ -19,6 +19,8 @@ pub const EXISTING_KEY: &str = "existing key";
 pub const WRONG_TYPE_KEY: &str = "wrong-type key";
 pub const IN_TRANSACTION: &str = "in a transaction";
 pub const RESP3: &str = "resp3";
+pub const LOWER_CASE: &str = "lower-case option";
+const OTHER_DATABASE: &str = "other database";
 const EXTRA_ARGUMENTS: &str = "extra arguments";
 /// More arguments than a person would type.
 const MANY: usize = 24;
@@ -106,8 +108,9 @@ pub fn argument_traits(command: &Command, argv: &[Bytes]) -> Traits {
         match keyword(command, argument) {
             Some(keyword) => {
                 add(true, keyword);
-                add(!keywords.insert(keyword), "repeated option");
-                add(keyword.as_bytes() != argument && !keys.contains(&at), "lower-case option");
+                let is_end = matches!(command.name, "lmove" | "blmove");
+                add(!keywords.insert(keyword) && !is_end, "repeated option");
+                add(keyword.as_bytes() != argument && !keys.contains(&at), LOWER_CASE);
             }
             // The server chooses cursors, so their sizes say nothing.
             None if cursor_position(command.name) == Some(at)
@@ -117,11 +120,12 @@ pub fn argument_traits(command: &Command, argv: &[Bytes]) -> Traits {
                 .is_some_and(|plain| plain.as_bytes() == argument) => {}
             None => {
                 let class = Class::of(argument);
-                // Any place on the map has fractions, and any distance may be in metres.
-                let is_usual = command.family == Family::Geo
-                    && matches!(class, Class::Fraction | Class::Large);
+                // Any place on the map has fractions and signs, and any distance may be in metres.
+                let is_usual = class == Class::Negative
+                    || command.family == Family::Geo
+                        && matches!(class, Class::Fraction | Class::Large);
                 class.name().inspect(|name| add(!is_usual, name));
-                add(class.is_magnitude() && argument[0] == b'-', "negative number");
+                add(is_negative(argument) && !is_coordinate(command, argv, at), "negative number");
             }
         }
     }
@@ -132,6 +136,20 @@ pub fn argument_traits(command: &Command, argv: &[Bytes]) -> Traits {
     add(keywords.is_empty() && argv.len() > least, EXTRA_ARGUMENTS);
     add(argv.len() < least, "too few arguments");
     traits
+}
+
+/// Infinity is left out: it is a class of its own, whatever its sign.
+fn is_negative(argument: &[u8]) -> bool {
+    let number = str::from_utf8(argument).ok().and_then(|text| text.parse::<f64>().ok());
+    number.is_some_and(|number| number < 0.0 && number.is_finite())
+}
+
+fn is_coordinate(command: &Command, argv: &[Bytes], at: usize) -> bool {
+    match command.name {
+        "geoadd" => true,
+        "georadius" | "georadius_ro" => at < 4,
+        _ => argv[..at].iter().rev().take(2).any(|word| word.eq_ignore_ascii_case(b"FROMLONLAT")),
+    }
 }
 
 /// The traits of the state that a request is about to meet. A missing key has none.
@@ -154,7 +172,7 @@ pub fn state_traits(model: &Model, client: Client, command: &Command, argv: &[By
     let context = [
         (model.in_transaction(client), IN_TRANSACTION),
         (model.speaks_resp3(client), RESP3),
-        (model.database_of(client) != 0, "other database"),
+        (model.database_of(client) != 0, OTHER_DATABASE),
     ];
     traits.extend(context.into_iter().filter(|(holds, _)| *holds).map(|(_, name)| name.into()));
     traits
@@ -178,4 +196,15 @@ pub fn is_option(name: &str) -> bool {
 pub fn is_common(name: &str) -> bool {
     let common = [EXISTING_KEY, EXTRA_ARGUMENTS, "many arguments", "zero"];
     common.contains(&name) || name.starts_with("key: ") || name.len() == 1
+}
+
+/// Whether the trait is a value or state that few requests have.
+pub fn is_odd(name: &str) -> bool {
+    !is_option(name) && !is_common(name)
+}
+
+pub fn is_odd_value(name: &str) -> bool {
+    is_odd(name)
+        && !is_of_key(name)
+        && ![RESP3, IN_TRANSACTION, OTHER_DATABASE, LOWER_CASE].contains(&name)
 }

@@ -1,5 +1,7 @@
 //! Requests that are legal, but would cost a real server much memory or time.
 
+use std::ops::Range;
+
 use respcheck_models::{Bytes, Command};
 
 const MOST_PICKS: i64 = 5_000;
@@ -35,17 +37,22 @@ pub fn is_costly(argv: &[Bytes]) -> bool {
 
 /// Whether a blocking request's timeout is long enough to feel, yet short enough to be sat out.
 pub(super) fn waits_noticeably(command: &Command, argv: &[Bytes]) -> bool {
-    let noticeable = |text: &Bytes, unit: f64| {
+    waits(command, argv, 5.0..3.6e6)
+}
+
+/// Whether a blocking request's timeout may be of so many milliseconds.
+pub fn waits(command: &Command, argv: &[Bytes], millis: Range<f64>) -> bool {
+    let is_within = |text: &Bytes, unit: f64| {
         text.starts_with(b"0x")
-            || number::<f64>(text).is_some_and(|amount| (5.0..3.6e6).contains(&(amount * unit)))
+            || number::<f64>(text).is_some_and(|amount| millis.contains(&(amount * unit)))
     };
     match command.name {
         _ if !command.blocks => false,
         "xread" | "xreadgroup" => argv
             .windows(2)
-            .any(|option| option[0].eq_ignore_ascii_case(b"BLOCK") && noticeable(&option[1], 1.0)),
-        "blmpop" | "bzmpop" => argv.get(1).is_some_and(|text| noticeable(text, 1000.0)),
-        _ => argv.last().is_some_and(|text| noticeable(text, 1000.0)),
+            .any(|option| option[0].eq_ignore_ascii_case(b"BLOCK") && is_within(&option[1], 1.0)),
+        "blmpop" | "bzmpop" => argv.get(1).is_some_and(|text| is_within(text, 1000.0)),
+        _ => argv.last().is_some_and(|text| is_within(text, 1000.0)),
     }
 }
 

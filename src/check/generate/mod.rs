@@ -36,7 +36,7 @@ use arbitrary::Unstructured;
 use respcheck_models::{Bytes, Family};
 
 pub use choices::Choices;
-pub use cost::is_costly;
+pub use cost::{is_costly, waits};
 pub use swarm::THRESHOLDS;
 
 use super::plan::Plan;

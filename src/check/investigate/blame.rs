@@ -10,9 +10,8 @@ use crate::check::Error;
 use crate::check::cause::{Cause, EITHER, IN_TRANSACTION, RESP3, Traits, keyword, keywords};
 use crate::check::finding::Finding;
 use crate::check::generate::is_costly;
-use crate::check::run::{Care, Executed, Failure};
+use crate::check::run::{Executed, Failure};
 use crate::check::script::Script;
-use crate::check::session::HANG;
 
 impl Investigator<'_> {
     /// Turns each keyword of a cause into all those that do as well in its place, as in `MAX|MIN`.
@@ -70,7 +69,7 @@ impl Investigator<'_> {
         // Running a fatal script again would cost a restart.
         if !overlooked.is_empty() && !sighting.failure.fatal {
             self.known.overlooked.clear();
-            let run = self.run(sighting.plan(), Care::Describing, HANG);
+            let run = self.describe(sighting.plan());
             self.known.overlooked.clone_from(&overlooked);
             let run = run?;
             let is_same = |seen: &Failure| {

@@ -5,8 +5,7 @@ use super::{Investigator, Sighting};
 use crate::check::Error;
 use crate::check::cause::{Cause, EXISTING_KEY, IN_TRANSACTION, Sign, WRONG_VALUE};
 use crate::check::plan::{Action, Plan, Step};
-use crate::check::run::{Care, DERIVED_READS, Executed, Failure, Run};
-use crate::check::session::HANG;
+use crate::check::run::{DERIVED_READS, Executed, Failure, Run};
 use crate::check::shrink::{is_constructor, without_history};
 
 /// How many writes back the damage is followed.
@@ -85,7 +84,7 @@ impl Investigator<'_> {
     ) -> Result<Option<Sighting>, Error> {
         let mut plan: Plan = sighting.run.steps().take(steps).cloned().collect();
         plan.push(Step { client: 0, action: Action::Audit });
-        let run = self.run(plan, Care::Describing, HANG)?;
+        let run = self.describe(plan)?;
         let shows_damage = |seen: &&Failure| {
             let is_derived = DERIVED_READS.contains(&seen.sign.command.as_str());
             // A key that should be gone shows in other ways once it is written again.
@@ -116,7 +115,7 @@ impl Investigator<'_> {
     /// Whether a failure also happens with each key made by one plain write, if that can be done.
     fn fails_plainly(&mut self, run: &Run, failure: &Failure) -> Result<Option<bool>, Error> {
         let Some(plain) = without_history(&run.reproducer(failure)) else { return Ok(None) };
-        let failures = self.run(plain, Care::Describing, HANG)?.failures;
+        let failures = self.describe(plain)?.failures;
         Ok(Some(failures.iter().any(|seen| seen.sign == failure.sign)))
     }
 
@@ -126,7 +125,7 @@ impl Investigator<'_> {
         let read = |key: &[u8]| Step::send(failed.client, vec![b"PTTL".into(), key.into()]);
         let before = run.steps().take(failure.request).cloned();
         let plan = before.chain(failed.keys().into_iter().map(read)).collect();
-        let run = self.run(plan, Care::Describing, HANG)?;
+        let run = self.describe(plan)?;
         let failure =
             run.failures.iter().find(|seen| seen.sign.command == "pttl" && !seen.fatal).cloned();
         Ok(failure.map(|failure| Sighting { run, failure }))

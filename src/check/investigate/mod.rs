@@ -15,6 +15,7 @@ use super::plan::Plan;
 use super::rig::Rig;
 use super::run::{Care, Conditions, Failure, Run};
 use super::script::Script;
+use super::session::HANG;
 use super::shrink::{Trial, shrink};
 use quarry::Quarry;
 
@@ -25,6 +26,11 @@ pub const SUSPICION: Duration = Duration::from_secs(1);
 /// How often a plan that fails only sometimes is run before it counts as passing.
 const FLAKY_TRIES: u32 = 8;
 const CONFIRMATIONS: u32 = 4;
+
+/// How long to wait for a reply: not long, if the server is known to hang or die and can be restarted.
+pub fn patience(rig: &dyn Rig, known: &Known) -> Duration {
+    if known.hangs && rig.survey().profile.owned { SUSPICION } else { HANG }
+}
 
 /// A failure, and the run that it happened in.
 pub struct Sighting {
@@ -81,6 +87,7 @@ impl Investigator<'_> {
             failure,
             run.is_explained(failure, &self.known),
             self.rig.survey().profile.owned,
+            self.known.hangs,
         );
         let plan = run.reproducer(failure);
         let Some(mut best) = self.pin(&plan, &mut quarry, is_doubtful)? else {
@@ -88,8 +95,10 @@ impl Investigator<'_> {
                 is_doubtful || (!failure.fatal && self.ends_in_a_fault(&plan, &quarry)?);
             return Ok((!is_dropped).then(|| self.unconfirmed(plan, failure)));
         };
-        let (first, started) = (best.own_cause(), Instant::now());
-        self.known.allow(&first.command);
+        let (first, pinned, started) = (best.own_cause(), best.plan(), Instant::now());
+        if failure.fatal {
+            self.known.allow(&first.command);
+        }
         let replays = loop {
             let deadline = started + if quarry.tries > 1 { SHRINK_TIME / 3 } else { SHRINK_TIME };
             best = self.shrink_to_the_write(best, &mut quarry, deadline)?;
@@ -102,8 +111,17 @@ impl Investigator<'_> {
                 return Ok(None);
             }
             let times = if failure.fatal { 1 } else { CONFIRMATIONS.max(2 * quarry.tries) };
-            let replays = self.replay(&best.plan(), &quarry.in_full(), times, Until::Done)?;
+            // The full wait has already been sat out for the same silence in a kindred command.
+            let is_proven = best.failure.is_silence() && self.known.has_twin_of(&best.own_cause());
+            let patient = quarry.waiting(if is_proven { SUSPICION } else { HANG });
+            let replays = self.replay(&best.plan(), &patient, times, Until::Done)?;
             if replays.failed == 0 && best.failure.is_silence() {
+                if quarry.slow_down()
+                    && let Some(again) = self.sight(pinned.clone(), &quarry)?
+                {
+                    best = again;
+                    continue;
+                }
                 return Ok((!is_doubtful).then(|| self.unconfirmed(plan, failure)));
             } else if replays.failed == replays.ran || quarry.tries > 1 || failure.fatal {
                 break replays;
@@ -241,6 +259,11 @@ impl Investigator<'_> {
         let failure =
             run.failures.iter().rfind(|failure| quarry.is(failure, &run, &self.known)).cloned();
         Ok(failure.map(|failure| Sighting { run, failure }))
+    }
+
+    /// Runs a plan for its wrong replies and the traits of its steps.
+    fn describe(&mut self, plan: Plan) -> Result<Run, Error> {
+        self.run(plan, Care::Describing, patience(self.rig, &self.known))
     }
 
     pub fn run(&mut self, plan: Plan, care: Care, patience: Duration) -> Result<Run, Error> {

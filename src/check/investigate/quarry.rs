@@ -7,6 +7,10 @@ use crate::check::cause::{Known, ends_the_server};
 use crate::check::run::{Care, Failure, Run};
 use crate::check::session::HANG;
 
+/// How long a silence must last while it is shrunk: at first, and if a slow reply has passed for one.
+const HASTY: Duration = Duration::from_millis(60);
+const CAREFUL: Duration = Duration::from_millis(333);
+
 #[derive(Clone)]
 pub struct Quarry {
     failure: Failure,
@@ -14,6 +18,7 @@ pub struct Quarry {
     pinned: bool,
     /// A known cause accounted for it from the start.
     explained: bool,
+    owned: bool,
     pub care: Care,
     pub patience: Duration,
     /// How often a plan is run before it counts as passing.
@@ -22,13 +27,14 @@ pub struct Quarry {
 
 impl Quarry {
     /// A server that is `owned` is not waited for long, since it is restarted if it was only slow.
-    pub fn new(failure: &Failure, explained: bool, owned: bool) -> Self {
+    pub fn new(failure: &Failure, explained: bool, owned: bool, hangs: bool) -> Self {
         Quarry {
             failure: failure.clone(),
             pinned: !failure.fatal,
             explained,
+            owned,
             care: if failure.fatal { Care::Pinning } else { Care::Describing },
-            patience: if failure.is_silence() || (owned && failure.fatal) {
+            patience: if failure.is_silence() || (owned && (failure.fatal || hangs)) {
                 SUSPICION
             } else if owned {
                 3 * SUSPICION
@@ -44,8 +50,13 @@ impl Quarry {
         self.pinned |= self.care == Care::Pinning;
         (self.failure.sign, self.tries) = (seen.sign.clone(), tries);
         if seen.is_silence() {
-            self.patience = SUSPICION / 3;
+            self.patience = if self.owned { HASTY } else { CAREFUL };
         }
+    }
+
+    /// Gives up haste, and tells whether there was any.
+    pub fn slow_down(&mut self) -> bool {
+        std::mem::replace(&mut self.patience, CAREFUL) < CAREFUL
     }
 
     /// Whether it is known which request fails.
@@ -53,9 +64,9 @@ impl Quarry {
         self.pinned
     }
 
-    /// The same, for one run with the full wait for a reply.
-    pub fn in_full(&self) -> Self {
-        Quarry { patience: HANG, tries: 1, ..self.clone() }
+    /// The same, for one run with so long a wait for a reply.
+    pub fn waiting(&self, patience: Duration) -> Self {
+        Quarry { patience, tries: 1, ..self.clone() }
     }
 
     pub fn is(&self, failure: &Failure, run: &Run, known: &Known) -> bool {

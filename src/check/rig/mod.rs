@@ -2,6 +2,7 @@
 
 mod meet;
 mod recover;
+mod wear;
 
 use super::plan::{Plan, Step};
 use super::run::{Conditions, Executed, Habits, Run, Runner};
@@ -9,6 +10,7 @@ use super::session::{AUDITOR, Session};
 use super::survey::Survey;
 use super::target::{Embedded, Target};
 use super::{Error, generate};
+use wear::Wear;
 
 /// Whatever plans can be run on: a target, or a simulation.
 pub trait Rig {
@@ -32,6 +34,7 @@ pub struct TargetRig {
     session: Session,
     pub survey: Survey,
     habits: Habits,
+    wear: Wear,
     gone: bool,
 }
 
@@ -42,7 +45,13 @@ impl TargetRig {
 
     /// A rig for a target that is just like one already surveyed.
     pub fn surveyed(target: Box<dyn Target>, survey: Survey) -> Self {
-        TargetRig { session: Session::new(target), survey, habits: Habits::default(), gone: false }
+        TargetRig {
+            session: Session::new(target),
+            survey,
+            habits: Habits::default(),
+            wear: Wear::default(),
+            gone: false,
+        }
     }
 }
 

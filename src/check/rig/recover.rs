@@ -100,7 +100,11 @@ impl TargetRig {
         }
         self.session.patience = HANG;
         let footprint = Footprint::of(steps, self.survey.selectable);
+        let started = Instant::now();
         match footprint.erase(&mut self.session, &self.survey) {
+            Ok(()) if tenure == Tenure::Owned && self.wear.calls_for_restart(started.elapsed()) => {
+                self.restart().map(|()| None)
+            }
             Ok(()) => Ok(None),
             Err(Unclean::Fault(fault)) => Ok(Some(fault)),
             Err(_) if tenure == Tenure::Owned => self.flush_or_restart().map(|()| None),
@@ -125,7 +129,10 @@ impl TargetRig {
     }
 
     fn restart(&mut self) -> Result<(), Error> {
+        let started = Instant::now();
         self.session.disconnect_all();
-        self.session.target.restart().map_err(|error| self.session.unusable(error))
+        self.session.target.restart().map_err(|error| self.session.unusable(error))?;
+        self.wear.restarted(started.elapsed());
+        Ok(())
     }
 }

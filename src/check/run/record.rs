@@ -6,7 +6,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use respcheck_models::{Command, Mismatch, Quirk};
 
 use crate::check::accuracy::Accuracy;
-use crate::check::cause::{Known, Sign, Traits, WRONG_VALUE};
+use crate::check::cause::{Known, Sign, Traits, WRONG_VALUE, argument_traits};
 use crate::check::plan::{Plan, Step};
 use crate::check::session::Fault;
 
@@ -64,7 +64,7 @@ pub struct Tally {
 
 impl Failure {
     pub fn is_silence(&self) -> bool {
-        self.got == Fault::Hang.to_string()
+        [Fault::Hang, Fault::Blocks].iter().any(|fault| self.got == fault.to_string())
     }
 }
 
@@ -142,6 +142,18 @@ impl Run {
                 .is_some_and(|traits| known.explains_damage(write.name(), traits, &failure.sign))
         };
         self.is_known_reply(failure, known) || self.writes_before(failure.request).any(did_damage)
+    }
+
+    /// Whether a request up to the failure is like one that crashes the server. Where it does not, it may
+    /// corrupt memory, and then anything can follow.
+    pub fn risks_a_crash(&self, failure: &Failure, known: &Known) -> bool {
+        let may_crash = |sent: &Executed| {
+            sent.traits.as_ref().is_some_and(|traits| known.may_crash(sent.name(), traits))
+                || sent.command.is_some_and(|command| {
+                    known.may_crash(command.name, &argument_traits(command, sent.step.argv()))
+                })
+        };
+        self.trace[..failure.length].iter().any(may_crash)
     }
 
     /// Equal for failures that there is no reason to tell apart before shrinking.

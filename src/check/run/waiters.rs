@@ -82,7 +82,9 @@ impl Runner<'_> {
         client: Client,
         blocked_before: Option<usize>,
     ) -> Result<(), Fault> {
-        for pause in pauses().chain(pauses()).chain(pauses()) {
+        let (started, patience) = (Instant::now(), self.session.patience);
+        let looks = pauses().chain(pauses()).chain(pauses());
+        for pause in looks.take_while(|_| started.elapsed() < patience) {
             if self.session.has_input(client, pause.max(Duration::from_millis(1)))? {
                 return Ok(());
             } else if self.session.blocked_clients()?.filter(|_| blocked_before.is_some())
@@ -92,7 +94,7 @@ impl Runner<'_> {
             }
         }
         // A short timeout may have ended meanwhile, and its reply is then judged like any other.
-        if self.session.has_input(client, Duration::from_millis(100))? {
+        if self.session.has_input(client, Duration::from_millis(100).min(patience))? {
             Ok(())
         } else {
             Err(Fault::Blocks)

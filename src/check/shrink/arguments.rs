@@ -13,16 +13,6 @@ const SHORT: usize = 32;
 const WHOLE_ITEMS: usize = 6;
 /// A bug that needs a size fails every removal, so each run length gets only so many.
 const MISSES: usize = 8;
-/// A keyword, how many arguments it takes, and what may stand in its place.
-const FORMS: [(&str, usize, &[&str]); 7] = [
-    ("BYBOX", 2, &["BYRADIUS", "1"]),
-    ("BYBOX", 2, &["BYRADIUS", "100000000"]),
-    ("FROMLONLAT", 2, &["FROMMEMBER", "a"]),
-    ("FROMLONLAT", 2, &["FROMMEMBER", "1"]),
-    ("BYLEX", 0, &[]),
-    ("BYLEX", 0, &["BYSCORE"]),
-    ("MINID", 0, &["MAXLEN"]),
-];
 
 impl Shrinker<'_> {
     pub(super) fn drop_arguments(&mut self) {
@@ -36,7 +26,7 @@ impl Shrinker<'_> {
                 self.drop_runs(at, size, if self.length(at) > SHORT { size } else { 1 });
             }
             self.drop_paired_keys(at);
-            self.use_plainer_forms(at);
+            self.drop_weighted_keys(at);
         }
     }
 
@@ -87,24 +77,24 @@ impl Shrinker<'_> {
             })
     }
 
-    /// Tries the plainer of two forms whose arguments differ, which no removal alone leads to.
-    fn use_plainer_forms(&mut self, at: usize) {
-        for (keyword, arguments, plainer) in FORMS {
+    /// ZUNION and its kin count their keys, and list a weight for each.
+    fn drop_weighted_keys(&mut self, at: usize) {
+        for index in (0..self.length(at).min(SHORT)).rev() {
             let argv = self.best.get(at).map_or(&[][..], Step::argv);
-            let Some(start) =
-                argv.iter().position(|word| word.eq_ignore_ascii_case(keyword.as_bytes()))
+            let Some(weights) = argv.iter().position(|word| word.eq_ignore_ascii_case(b"WEIGHTS"))
             else {
-                continue;
+                return;
             };
-            let form = start..(start + 1 + arguments).min(argv.len());
-            self.attempt(|plan| {
-                argv_mut(plan, at, |argv| {
-                    argv.splice(form, plainer.iter().map(|&word| word.into()));
-                    let is_bound =
-                        |word: &&mut Bytes| matches!(word[..], [b'[' | b'(', ..] | [b'-' | b'+']);
-                    argv.iter_mut().filter(is_bound).for_each(|bound| *bound = b"1".into());
-                })
-            });
+            let count_at = if argv[0].to_ascii_uppercase().ends_with(b"STORE") { 2 } else { 1 };
+            let count = str::from_utf8(&argv[count_at.min(weights)]).ok();
+            let count: usize = count.and_then(|text| text.parse().ok()).unwrap_or_default();
+            let (key, weight) = (count_at + 1 + index, weights + 1 + index);
+            if index < count && key < weights && weight < argv.len() {
+                self.attempt(|plan| {
+                    [weight, key].into_iter().for_each(|gone| remove(plan, at, gone..gone + 1));
+                    plan[at].set(count_at, (count - 1).to_string().as_bytes());
+                });
+            }
         }
     }
 

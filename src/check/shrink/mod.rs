@@ -3,6 +3,7 @@
 //! Every pass aims at the same plain form, so that one bug shrinks to the same traits from any seed.
 
 mod arguments;
+mod forms;
 mod setup;
 mod steps;
 mod stream_ids;
@@ -10,11 +11,12 @@ mod values;
 
 use std::collections::HashSet;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::ops::Range;
 
 pub use setup::{is_constructor, without_history};
 
-use super::generate::is_costly;
-use super::plan::Plan;
+use super::generate::{is_costly, waits};
+use super::plan::{Plan, Step};
 
 /// What a test says of a candidate.
 pub enum Trial {
@@ -26,6 +28,8 @@ pub enum Trial {
 }
 
 const MAX_ROUNDS: usize = 6;
+/// Timeouts of so many milliseconds would be sat out in every try.
+const SLOW: Range<f64> = 100.0..3001.0;
 
 /// Shrinks a plan whose last step shows a failure.
 pub fn shrink(plan: Plan, test: &mut dyn FnMut(Plan) -> Trial) -> Plan {
@@ -40,6 +44,7 @@ pub fn shrink(plan: Plan, test: &mut dyn FnMut(Plan) -> Trial) -> Plan {
         shrinker.simplify_incidents();
         shrinker.merge_steps();
         shrinker.drop_arguments();
+        shrinker.use_plainer_forms();
         shrinker.renumber_stream_ids();
         shrinker.simplify_values();
         shrinker.use_constructors();
@@ -66,8 +71,11 @@ impl Shrinker<'_> {
         let mut candidate = self.best.clone();
         change(&mut candidate);
         let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(&candidate);
-        let is_new_and_costly =
-            |step: &_| is_costly(super::plan::Step::argv(step)) && !self.best.contains(step);
+        let is_slow = |step: &Step| step.command().is_some_and(|it| waits(it, step.argv(), SLOW));
+        let is_new_and_costly = |step: &Step| {
+            (is_costly(step.argv()) || is_slow(step) && !self.best.iter().any(is_slow))
+                && !self.best.contains(step)
+        };
         if candidate.is_empty()
             || candidate == self.best
             || candidate.iter().any(is_new_and_costly)

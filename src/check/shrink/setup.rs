@@ -54,8 +54,10 @@ fn construct_several(line: &str, key: &[u8], write: &Step) -> Option<Vec<Bytes>>
 
 /// The RPUSHes of a write's elements, in either order.
 fn as_lists(write: &Step) -> Vec<Vec<Bytes>> {
-    let stride = if is(write, &["zadd"]) { 2 } else { 1 };
-    let ([_, key, items @ ..], true) = (write.argv(), is(write, &["lpush", "sadd", "zadd"])) else {
+    let stride = 1 + usize::from(is(write, &["zadd"])) + 2 * usize::from(is(write, &["geoadd"]));
+    let ([_, key, items @ ..], true) =
+        (write.argv(), is(write, &["lpush", "sadd", "zadd", "geoadd"]))
+    else {
         return Vec::new();
     };
     let elements = items.iter().skip(stride - 1).step_by(stride).cloned();

@@ -111,7 +111,8 @@ impl Shrinker<'_> {
     /// Lets a request that was woken find its data at once.
     pub(super) fn skip_wait(&mut self) {
         if let Some(at) = self.best.iter().rposition(Step::may_block) {
-            self.attempt(|plan| plan[at..].rotate_left(1));
+            let ends = (at + 2..=self.best.len()).rev().take(3);
+            ends.into_iter().any(|end| self.attempt(|plan| plan[at..end].rotate_left(1)));
         }
     }
 

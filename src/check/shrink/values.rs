@@ -115,7 +115,7 @@ impl Shrinker<'_> {
                 return;
             } else if keyword(command, &old).is_some() {
                 // It may be a value that only looks like a keyword.
-                self.attempt(|plan| plan[at].set(position, b"a"));
+                [b"a", b"z"].iter().any(|word| self.attempt(|plan| plan[at].set(position, *word)));
                 return;
             }
             let deadline = plain_time(command, argv, position).map(str::as_bytes);
@@ -161,6 +161,7 @@ fn plainer(old: &[u8]) -> Vec<Bytes> {
             MAGNITUDES.into_iter().filter(|size| size.unsigned_abs() <= whole.unsigned_abs());
         candidates.extend(sizes.flat_map(|size| [size, size * sign]).map(|size| size.to_string()));
         candidates.extend([
+            (whole % (1 << 32) + (sign << 32)).to_string(),
             whole.to_string(),
             whole.unsigned_abs().to_string(),
             (whole / 2).to_string(),
@@ -170,9 +171,10 @@ fn plainer(old: &[u8]) -> Vec<Bytes> {
         Class::Fraction | Class::Exponent => &["1.5", "1e0"],
         Class::Past31Bits => &["4294967296"],
         Class::Past53Bits if text.starts_with("92233720368547") => &["9223372036854775807"],
-        Class::LaxNumber => &["01", "+1"],
+        Class::LaxNumber => &["01", "+1", "-0"],
         Class::Underscored => &["1_0"],
-        Class::Infinite => &["inf", "-inf"],
+        Class::Infinite if sign < 0 => &["-1", "inf", "-inf"],
+        Class::Infinite => &["inf"],
         Class::Symbol(b'$' | b'*') => &["0"],
         Class::Symbol(b'-') => &["0", "[!"],
         Class::Symbol(b'+') => &["[z"],

@@ -224,10 +224,10 @@ impl Target for Spawned {
     fn receive(&mut self, client: usize, into: &mut Vec<u8>, patience: Duration) -> io::Result<()> {
         // Only the full wait has time for a stack trace, which can take seconds to write.
         let mut grace = if patience >= HANG { GRACE } else { Duration::ZERO };
-        let (known, mut left) = (into.len(), patience);
+        let (known, started, mut left) = (into.len(), Instant::now(), patience);
         loop {
             self.remote.receive(client, into, left.min(LOOK))?;
-            left = left.saturating_sub(LOOK);
+            left = patience.saturating_sub(started.elapsed());
             if into.len() > known || left.is_zero() {
                 return Ok(());
             } else if self.says_it_is_dying() {

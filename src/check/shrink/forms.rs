@@ -1,0 +1,114 @@
+//! The pass that says the same in a plainer form, which no removal alone leads to.
+
+use std::collections::BTreeSet;
+
+use respcheck_models::Bytes;
+
+use super::Shrinker;
+use super::steps::is;
+use crate::check::plan::{Plan, Step};
+
+/// A keyword, how many arguments it takes, and what may stand in its place.
+const FORMS: [(&str, usize, &[&str]); 11] = [
+    ("BYBOX", 1, &["BYRADIUS"]),
+    ("BYBOX", 2, &["BYRADIUS", "1"]),
+    ("BYBOX", 2, &["BYRADIUS", "100000000"]),
+    ("FROMLONLAT", 2, &["FROMMEMBER", "a"]),
+    ("FROMLONLAT", 2, &["FROMMEMBER", "1"]),
+    ("BYLEX", 0, &[]),
+    ("BYLEX", 0, &["BYSCORE"]),
+    ("MINID", 0, &["MAXLEN"]),
+    ("MINID", 1, &["MAXLEN", "0"]),
+    ("MINID", 1, &["MAXLEN", "1"]),
+    ("RIGHT", 0, &["LEFT"]),
+];
+
+/// Changes a plan, given the step and the position of a keyword.
+type Recast = fn(&mut Plan, usize, usize);
+
+/// Keywords that a request can do without once its data is changed to suit.
+const RECASTS: [(&str, Recast); 5] = [
+    ("BYBOX", keep_the_width),
+    ("DESC", reverse_the_data),
+    ("ALPHA", number_the_elements),
+    ("FROMLONLAT", store_the_centre),
+    ("MATCH", match_a_prefix),
+];
+
+impl Shrinker<'_> {
+    pub(super) fn use_plainer_forms(&mut self) {
+        for at in (0..self.best.len()).rev() {
+            for (keyword, arguments, plainer) in FORMS {
+                let Some(start) = self.position(at, keyword) else { continue };
+                self.attempt(|plan| {
+                    splice(&mut plan[at], start, 1 + arguments, plainer);
+                    let is_bound =
+                        |word: &&mut Bytes| matches!(word[..], [b'[' | b'(', ..] | [b'-' | b'+']);
+                    words(&mut plan[at]).filter(is_bound).for_each(|bound| *bound = b"1".into());
+                });
+            }
+            for (keyword, recast) in RECASTS {
+                if let Some(start) = self.position(at, keyword) {
+                    self.attempt(|plan| recast(plan, at, start));
+                }
+            }
+        }
+    }
+
+    fn position(&self, at: usize, keyword: &str) -> Option<usize> {
+        let argv = self.best.get(at)?.argv();
+        argv.iter().position(|word| word.eq_ignore_ascii_case(keyword.as_bytes()))
+    }
+}
+
+fn words(step: &mut Step) -> impl Iterator<Item = &mut Bytes> {
+    step.request_mut().into_iter().flat_map(|request| &mut request.argv)
+}
+
+/// Replaces up to so many arguments, and gives them.
+fn splice(step: &mut Step, start: usize, count: usize, new: &[&str]) -> Vec<Bytes> {
+    let Some(request) = step.request_mut() else { return Vec::new() };
+    let [start, end] = [start, start + count].map(|at| at.min(request.argv.len()));
+    request.argv.splice(start..end, new.iter().map(|&word| word.into())).collect()
+}
+
+fn keep_the_width(plan: &mut Plan, at: usize, start: usize) {
+    splice(&mut plan[at], start + 2, 1, &[]);
+    splice(&mut plan[at], start, 1, &["BYRADIUS"]);
+}
+
+fn reverse_the_data(plan: &mut Plan, at: usize, start: usize) {
+    splice(&mut plan[at], start, 1, &[]);
+    let pushes = plan[..at].iter_mut().filter(|step| is(step, &["rpush"]));
+    let elements = pushes.filter_map(|push| push.request_mut()?.argv.get_mut(2..));
+    elements.for_each(<[Bytes]>::reverse);
+}
+
+/// SORT's patterns make keys of elements, so those are renamed with them.
+fn number_the_elements(plan: &mut Plan, at: usize, start: usize) {
+    splice(&mut plan[at], start, 1, &[]);
+    let pushes = plan[..at].iter().filter(|step| is(step, &["rpush"]));
+    let elements = BTreeSet::from_iter(pushes.flat_map(|push| push.argv().iter().skip(2).cloned()));
+    for word in plan[..at].iter_mut().flat_map(|step| words(step).skip(1)) {
+        let stem = word.iter().position(|&byte| byte == b'_').map_or(0, |end| end + 1);
+        if let Some(rank) = elements.iter().position(|element| *element == word[stem..]) {
+            word.splice(stem.., (rank + 1).to_string().into_bytes());
+        }
+    }
+}
+
+fn store_the_centre(plan: &mut Plan, at: usize, start: usize) {
+    let Some(key) = plan[at].keys().pop().map(Vec::from) else { return };
+    let centre = splice(&mut plan[at], start, 3, &["FROMMEMBER", "centre"]).split_off(1);
+    let argv = [vec![b"GEOADD".into(), key], centre, vec![b"centre".into()]].concat();
+    plan.insert(at, Step::send(plan[at].client, argv));
+}
+
+/// A pattern that is only the start of the one element: the plainest that must not match.
+fn match_a_prefix(plan: &mut Plan, at: usize, start: usize) {
+    splice(&mut plan[at], start, 2, &["MATCH", "a"]);
+    for step in &mut plan[..at] {
+        let element = if is(step, &["zadd"]) { 3 } else { 2 };
+        words(step).skip(element).take(1).for_each(|word| *word = b"ab".into());
+    }
+}
