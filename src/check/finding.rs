@@ -1,13 +1,12 @@
 //! One cause, with the script that shows it.
 
-use std::collections::BTreeSet;
 use std::fmt;
 
 use respcheck_models::{Family, Quirk};
 use serde::{Deserialize, Serialize};
 
-use super::cause::{Cause, Theme};
-use super::kin::{are_kin, twins};
+use super::cause::{Case, Cause};
+use super::kin::twins;
 use super::plan::Plan;
 use super::run::Failure;
 use super::script::Script;
@@ -91,17 +90,14 @@ impl Finding {
         script.map_or_else(Vec::new, |script| twins(&script.plan, &self.command, families))
     }
 
-    pub(crate) fn shares_a_check(&self, other: &Finding) -> bool {
-        self.cause.shares_a_check(&self.got, &other.cause, &other.got)
+    /// How many commands its script has.
+    pub(crate) fn steps(&self) -> usize {
+        self.script.lines().filter(|line| !line.starts_with('#')).count()
     }
 
-    /// Whether reports may show it under the other one, given the themes that run through the server.
-    pub(crate) fn is_like(&self, other: &Finding, pervasive: &BTreeSet<Theme>) -> bool {
-        let is_shared = |theme| pervasive.contains(theme) && other.cause.themes().contains(theme);
-        self.known == other.known
-            && (self.cause.themes().iter().any(is_shared)
-                || self.cause.is_twin_of(&other.cause)
-                || are_kin(&self.cause.command, &other.cause.command) && self.shares_a_check(other))
+    pub(crate) fn case(&self) -> Case<'_> {
+        let Finding { cause, script, expected, got, .. } = self;
+        Case { cause, script, expected, got }
     }
 
     /// What to say of a script that does not fail every time.

@@ -1,6 +1,7 @@
 //! Commands that servers write as one function, and so tend to get wrong together.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::LazyLock;
 
 use respcheck_models::{Bytes, Family};
 
@@ -13,8 +14,8 @@ use super::plan::{Action, Plan, Step};
 const GROUPS: &[&[&str]] = &[
     &["SET k a *", "SETNX k a", "GETSET k a", "SETEX k 3600 a", "PSETEX k 3600 a", "MSET k a"],
     &["GET k", "GETDEL k", "GETEX k", "MGET k", "STRLEN k"],
-    &["INCR k", "DECR k", "INCRBY k 1", "DECRBY k 1", "INCRBYFLOAT k 1"],
-    &["HINCRBY k a 1", "HINCRBYFLOAT k a 1"],
+    &["INCR k", "DECR k", "INCRBY k 1", "DECRBY k 1", "HINCRBY k a 1"],
+    &["INCRBYFLOAT k 1", "HINCRBYFLOAT k a 1"],
     &["GETRANGE *", "SUBSTR *"],
     &["BITFIELD *", "BITFIELD_RO *"],
     &["DEL *", "UNLINK *", "EXISTS *", "TOUCH *"],
@@ -84,6 +85,7 @@ const GROUPS: &[&[&str]] = &[
         "GEORADIUSBYMEMBER k a r m *",
         "GEORADIUSBYMEMBER_RO k a r m *",
         "GEOSEARCH k FROMMEMBER a BYRADIUS r m *",
+        "GEOSEARCH k FROMLONLAT 1 1.0 BYBOX r r m *",
         "GEOSEARCHSTORE d k FROMMEMBER a BYRADIUS r m *",
     ],
     &["GEOSEARCH *", "GEOSEARCHSTORE d *"],
@@ -95,23 +97,41 @@ const GROUPS: &[&[&str]] = &[
 ];
 
 /// The writes that put one element into a key, for kin that work on another type.
-const ADDERS: &[&str] = &["RPUSH k a", "SADD k a", "HSET k a 1", "ZADD k 1 a"];
+const ADDERS: &[&str] = &["SET k 1", "RPUSH k a", "SADD k a", "HSET k a 1", "ZADD k 1 a"];
 
-pub fn are_kin(first: &str, second: &str) -> bool {
-    groups_of(first).any(|group| group.iter().any(|form| is_of(form, second)))
+/// A command's kin, itself among them unless it has none.
+pub fn kin_of(command: &str) -> impl Iterator<Item = &'static str> {
+    static KIN: LazyLock<BTreeMap<&str, BTreeSet<&str>>> = LazyLock::new(|| {
+        let mut kin = BTreeMap::<_, BTreeSet<_>>::new();
+        for group in GROUPS {
+            let names = group.iter().filter_map(|form| form.split(' ').next());
+            let commands = names.filter_map(|name| respcheck_models::command(name.as_bytes()));
+            let names = commands.map(|command| command.name);
+            names.clone().for_each(|name| kin.entry(name).or_default().extend(names.clone()));
+        }
+        kin
+    });
+    KIN.get(command).into_iter().flatten().copied()
 }
 
-/// Whether an option, or a choice of them, is how some command spells what its kin say without it.
+pub fn are_kin(first: &str, second: &str) -> bool {
+    kin_of(first).any(|kin| kin == second)
+}
+
+/// Whether an option, or a choice of them, is only syntax: some command needs it to say what its kin say.
 pub fn is_spelling(option: &str) -> bool {
-    let mut words = GROUPS.iter().copied().flatten().flat_map(|form| form.split(' ').skip(1));
-    words.any(|word| option.split(EITHER).any(|choice| choice == word))
+    static WORDS: LazyLock<BTreeSet<&str>> = LazyLock::new(|| {
+        let words = GROUPS.iter().copied().flatten().flat_map(|form| form.split(' ').skip(1));
+        words.chain(["FIELDS", "STREAMS"]).collect()
+    });
+    option.split(EITHER).any(|choice| WORDS.contains(choice))
 }
 
 /// The plan with its last use of a command put to each of that command's kin in these families.
 pub fn twins(plan: &[Step], command: &str, families: &[Family]) -> Vec<Plan> {
     let is_culprit = |step: &Step| step.command().is_some_and(|it| it.name == command);
     let Some(at) = plan.iter().rposition(is_culprit) else { return Vec::new() };
-    let requests = groups_of(command).flat_map(|group| respell(plan[at].argv(), group));
+    let requests = GROUPS.iter().flat_map(|group| respell(plan[at].argv(), group));
     let mut twins: Vec<Plan> = Vec::new();
     let is_wanted = |argv: &Vec<Bytes>| {
         respcheck_models::command(&argv[0]).is_some_and(|kin| families.contains(&kin.family))
@@ -140,20 +160,10 @@ fn retype(step: &mut Step, old: Option<&str>, new: Option<&str>) {
     }
 }
 
-fn groups_of(command: &str) -> impl Iterator<Item = &'static [&'static str]> {
-    GROUPS.iter().copied().filter(move |group| group.iter().any(|form| is_of(form, command)))
-}
-
-fn is_of(form: &str, command: impl AsRef<[u8]>) -> bool {
-    form.split(' ')
-        .next()
-        .is_some_and(|name| name.as_bytes().eq_ignore_ascii_case(command.as_ref()))
-}
-
 /// A request in each other form of its group.
 fn respell(argv: &[Bytes], group: &[&str]) -> Vec<Vec<Bytes>> {
-    let Some(own) = group.iter().find(|form| argv.first().is_some_and(|name| is_of(form, name)))
-    else {
+    let name = argv.first().map(|name| String::from_utf8_lossy(name).to_uppercase());
+    let Some(own) = group.iter().find(|form| form.split(' ').next() == name.as_deref()) else {
         return Vec::new();
     };
     let words = own.split(' ').enumerate().skip(1);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use respcheck_models::Quirk;
 
-use super::cause::{Cause, Known, Traits, pervasive};
+use super::cause::{Case, Cause, Known, Theme, Traits, pervasive};
 use super::finding::Finding;
 use super::run::Failure;
 
@@ -44,8 +44,13 @@ impl Ledger {
     }
 
     pub fn alias(&mut self, today: Cause, listed: Cause) {
-        Arc::make_mut(&mut self.known).add(&today);
+        self.suspect(&today);
         self.aliases.insert(today, listed);
+    }
+
+    /// Lets a cause account for failures, with no finding of its own.
+    pub fn suspect(&mut self, cause: &Cause) {
+        Arc::make_mut(&mut self.known).add(cause);
     }
 
     /// Keeps requests that would run into a cause out of the plans.
@@ -57,25 +62,23 @@ impl Ledger {
     pub fn add(&mut self, mut finding: Finding) -> bool {
         // What never failed again explains nothing else.
         if finding.failed_replays > 0 {
-            Arc::make_mut(&mut self.known).add(&finding.cause);
+            self.suspect(&finding.cause);
         }
         let name = self.name_of(&finding).clone();
-        let is_named_alike = name.covers(&finding.cause) && name.shown_by == finding.cause.shown_by;
+        let is_named_alike = name.covers(&finding.cause)
+            && (&name.command, &name.shown_by) == (&finding.cause.command, &finding.cause.shown_by);
         finding.cause = name;
         let Finding { cause, .. } = &finding;
         self.findings.retain(|other, it| it.known || other == cause || !cause.covers(other));
         if let Some(reason) = self.excused.get(&finding.cause) {
             (finding.known, finding.reason) = (true, reason.clone());
-        } else if !cause.themes().is_empty() {
-            let accepted = pervasive(self.excused.keys());
-            finding.known |= cause.themes().iter().any(|theme| accepted.contains(theme));
+        } else if !self.findings.contains_key(cause) && !finding.case().themes().is_empty() {
+            let accepted = pervasive(self.listed());
+            finding.known |= finding.case().themes().iter().any(|theme| accepted.contains(theme));
         }
         let is_news = !finding.known && !self.findings.contains_key(&finding.cause);
         let kept = self.findings.entry(finding.cause.clone()).or_insert_with(|| finding.clone());
-        if finding.script.lines().count() < kept.script.lines().count()
-            && is_named_alike
-            && finding.caveat().is_none()
-        {
+        if finding.steps() < kept.steps() && is_named_alike && finding.caveat().is_none() {
             *kept = Finding {
                 known: kept.known,
                 plan: kept.plan,
@@ -86,18 +89,29 @@ impl Ledger {
         is_news
     }
 
-    /// The cause under which this one is reported: as a baseline or an earlier finding has it.
+    fn listed(&self) -> impl Iterator<Item = Case<'_>> {
+        let case = |cause| self.findings.get(cause).map_or(Case::bare(cause), Finding::case);
+        self.excused.keys().map(case)
+    }
+
+    /// The cause under which a finding is reported: as a baseline or an earlier finding has it.
     fn name_of<'a>(&'a self, finding: &'a Finding) -> &'a Cause {
-        let cause = &finding.cause;
+        let (cause, is_flaky) = (&finding.cause, finding.caveat().is_some());
         let listed = self.excused.keys().map(|listed| (listed, listed)).chain(&self.aliases);
         let names = listed.chain(self.findings.keys().map(|found| (found, found)));
-        let same = names.clone().find(|(name, _)| *name == cause);
-        let named = same.or_else(|| names.clone().find(|(name, _)| name.covers(cause)));
-        named.map(|(_, name)| name).unwrap_or_else(|| {
-            let own = self.findings.values().filter(|it| it.cause.command == cause.command);
-            let alike = own.filter(|it| it.shares_a_check(finding)).min_by_key(|it| !it.known);
-            &alike.unwrap_or(finding).cause
-        })
+        let named = |accounts: &dyn Fn(&Cause) -> bool| {
+            names.clone().find(|(name, _)| accounts(name)).map(|(_, name)| name)
+        };
+        let at_the_same_check = || {
+            let cases = self.listed().chain(self.findings.values().map(Finding::case));
+            let mut own = cases.filter(|case| case.cause.command == cause.command);
+            own.find(|case| case.shares_a_check(finding.case())).map(|case| case.cause)
+        };
+        named(&|name| name == cause)
+            .or_else(|| named(&|name| name.covers(cause)))
+            .or_else(|| named(&|name| is_flaky && name.covers_roughly(cause, true)))
+            .or_else(at_the_same_check)
+            .unwrap_or(cause)
     }
 
     /// Takes what came of shrinking a failure whose request had these traits, and tells whether it is news.
@@ -137,12 +151,20 @@ impl Ledger {
     pub fn into_findings(self) -> Vec<Finding> {
         let mut findings: Vec<_> = self.findings.into_values().collect();
         findings.sort_by_key(|finding| (finding.known, finding.family()));
-        let themes = pervasive(findings.iter().map(|finding| &finding.cause));
-        let mut heads: Vec<&Finding> = Vec::new();
+        let pervasive = pervasive(findings.iter().map(Finding::case));
+        let mut firsts: Vec<(&Finding, BTreeSet<Theme>)> = Vec::new();
         let likes = Vec::from_iter(findings.iter().map(|finding| {
-            let head = heads.iter().copied().find(|head| finding.is_like(head, &themes));
-            heads.extend(head.is_none().then_some(finding));
-            head.map(|head| head.cause.clone())
+            let themes = &BTreeSet::from_iter(finding.case().themes()) & &pervasive;
+            let first =
+                firsts.iter().filter(|(it, _)| it.known == finding.known).find(|(it, its)| {
+                    !its.is_disjoint(&themes)
+                        || it.cause.is_twin_of(&finding.cause)
+                        || it.cause.is_kin_of(&finding.cause)
+                            && it.case().shares_a_check(finding.case())
+                });
+            let like = first.map(|(first, _)| first.cause.clone());
+            firsts.extend(like.is_none().then_some((finding, themes)));
+            like
         }));
         findings.into_iter().zip(likes).map(|(finding, like)| Finding { like, ..finding }).collect()
     }

@@ -7,7 +7,7 @@ use respcheck_models::Quirk;
 
 use super::Error;
 use super::baseline::{Baseline, Entry};
-use super::cause::{Cause, Known, Traits};
+use super::cause::{Cause, IN_PIPELINE, Known, Traits};
 use super::finding::Finding;
 use super::investigate::{Investigator, SUSPICION, Sighting};
 use super::ledger::Ledger;
@@ -21,6 +21,9 @@ use super::summary::Summary;
 
 /// The longest that a script may sleep at a time on a real clock, in milliseconds.
 const MAX_SLEEP: i64 = 60_000;
+/// How often an entry's script must pass to count as stale. A bug can depend on the moment, or on
+/// what is in memory, and yet have shown in each of its first replays.
+const LEAST_TRIES: u32 = 4;
 
 /// Runs a script and reports each wrong reply.
 pub fn replay(
@@ -126,7 +129,13 @@ fn judge(
     let mut investigator = investigator(rig, script, stop);
     let (mut findings, mut tries) = (Vec::new(), script.tries);
     loop {
-        let mut run = investigator.run(script.plan.clone(), Care::LockStep, patience)?;
+        // Some faults need a pipeline.
+        let care = if script.tries - tries == 1 && findings.is_empty() {
+            Care::Describing
+        } else {
+            Care::LockStep
+        };
+        let mut run = investigator.run(script.plan.clone(), care, patience)?;
         tries = tries.saturating_sub(1);
         if run.failures.is_empty() && tries > 0 && findings.is_empty() {
             investigator.let_time_pass();
@@ -137,7 +146,11 @@ fn judge(
         let failures = quirk.clone().map_or_else(|| run.failures.clone(), |failure| vec![failure]);
         for failure in failures {
             let sighting = Sighting { run, failure };
-            findings.push(investigator.diagnose(&sighting, script.tries)?.0);
+            let (mut finding, _) = investigator.diagnose(&sighting, script.tries)?;
+            if care < Care::LockStep && sighting.failure.fatal {
+                finding.cause.when = Traits::from([IN_PIPELINE.into()]);
+            }
+            findings.push(finding);
             run = sighting.run;
         }
         if !quirk
@@ -173,7 +186,8 @@ pub fn reproduce(
         _ if entry.cause.ends_the_server() || entry.cause.symptom == "lost wake-up" => SUSPICION,
         _ => HANG,
     };
-    let (_, findings) = judge(rig, &entry.script, patience, stop)?;
+    let tries = entry.script.tries.max(LEAST_TRIES);
+    let (_, findings) = judge(rig, &Script { tries, ..entry.script.clone() }, patience, stop)?;
     if let Some(quirk) = entry.cause.quirk() {
         let mut excused = entry.script.clone();
         excused.overlooked.insert(quirk);
@@ -183,11 +197,12 @@ pub fn reproduce(
             .find(|finding| others.iter().all(|other| other.cause != finding.cause)));
     }
     let listed = &entry.cause;
-    // How a broken connection shows depends on what stands in between, such as a proxy.
-    let mut alike: Vec<_> = findings
-        .into_iter()
-        .filter(|it| it.cause.symptom == listed.symptom || listed.is_fatal())
-        .collect();
-    alike.sort_by_key(|finding| finding.cause.command != listed.command);
+    // How a broken connection shows depends on what stands in between, such as a proxy. Which read
+    // shows damage first depends on the other causes that are known.
+    let shows_anyhow = listed.is_fatal() || listed.shown_by.is_some();
+    let mut alike = findings;
+    alike.retain(|it| it.cause.symptom == listed.symptom || shows_anyhow);
+    alike
+        .sort_by_key(|it| (it.cause.command != listed.command, it.cause.symptom != listed.symptom));
     Ok(alike.into_iter().next())
 }

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
+use super::triage::Triage;
 use super::{Campaign, Limit, Progress};
 use crate::check::Error;
 use crate::check::finding::Finding;
@@ -20,8 +21,6 @@ use crate::check::session::HANG;
 /// is taken out of the exploring time.
 pub const SHRINK_ALLOWANCE: Duration = Duration::from_secs(20);
 const FULL_ALLOWANCE: Duration = Duration::from_secs(100);
-/// The share of its time that a job spends on shrinking failures that look known, to see if they are.
-const RECHECK_SHARE: f64 = 0.1;
 /// How many plans with HyperLogLog trials are remembered, to build a script from.
 const TRIAL_PLANS: usize = 4096;
 
@@ -98,7 +97,7 @@ impl<'a> Shared<'a> {
             rig,
             work: Work::default(),
             shrinking: Duration::ZERO,
-            rechecking: Duration::ZERO,
+            triage: Triage::default(),
             leads: Vec::new(),
         };
         job.work.error = job.explore().inspect_err(|_| self.halt()).err();
@@ -111,8 +110,7 @@ struct Job<'a> {
     rig: &'a mut dyn Rig,
     work: Work,
     shrinking: Duration,
-    /// The part of `shrinking` that went to failures which looked known.
-    rechecking: Duration,
+    triage: Triage,
     /// Plans that new findings suggest.
     leads: Vec<Plan>,
 }
@@ -198,10 +196,10 @@ impl Job<'_> {
                 (ledger.known(), ledger.is_settled(fingerprint))
             };
             let explained = run.is_explained(failure, &known);
-            let may_recheck = self.rechecking <= self.work.exploring.mul_f64(RECHECK_SHARE);
+            let is_admitted = self.triage.admits(run, failure, explained, self.work.exploring);
             let is_overlooked =
                 failure.quirk.is_some_and(|quirk| known.overlooked.contains(&quirk));
-            if !failure.fatal && (settled || is_overlooked || (explained && !may_recheck)) {
+            if !failure.fatal && (settled || is_overlooked || !is_admitted) {
                 continue;
             }
             // A quirk that has since been found everywhere leaves other failures with nothing to stand on.
@@ -209,24 +207,23 @@ impl Job<'_> {
             let is_doubtful = (suspects && failure.is_silence())
                 || (!failure.fatal && run.trace[..failure.request].iter().any(|step| step.spoilt))
                 || run.failures.iter().any(|other| other.quirk.is_some())
-                || run.risks_a_crash(failure, &known);
+                || (failure.sign.symptom == "crash"
+                    && run.trace.iter().any(|it| known.may_crash(it.name())));
             let started = Instant::now();
             let mut investigator =
                 Investigator { rig: &mut *self.rig, known: (*known).clone(), stop };
             let outcome = investigator.investigate(run, failure, is_doubtful)?;
             self.shrinking += started.elapsed();
-            self.rechecking += started.elapsed() * u32::from(explained);
-            let Some((finding, traits)) = outcome else { continue };
-            let finding = Finding {
-                plan: Some(number),
-                found_after: self.work.exploring.as_secs_f64(),
-                ..finding
-            };
-            let twins = finding.twins(families);
             let mut ledger = self.shared.ledger();
-            if ledger.settle(failure, (fingerprint, explained), &traits, finding) {
-                self.leads.extend(twins);
+            let mut is_news = false;
+            if let Some((finding, traits)) = outcome {
+                let (plan, found_after) = (Some(number), self.work.exploring.as_secs_f64());
+                let (twins, finding) =
+                    (finding.twins(families), Finding { plan, found_after, ..finding });
+                is_news = ledger.settle(failure, (fingerprint, explained), &traits, finding);
+                self.leads.extend(twins.into_iter().filter(|_| is_news));
             }
+            self.triage.note(run, failure, explained, started.elapsed(), is_news);
             if *fail_fast && ledger.new_findings() > 0 {
                 self.shared.halt();
                 break;

@@ -4,6 +4,7 @@ mod inaccuracy;
 mod job;
 mod recall;
 mod shard;
+mod triage;
 
 use std::num::NonZeroUsize;
 use std::sync::Arc;
@@ -131,7 +132,7 @@ impl Campaign {
         jobs: &Jobs,
     ) -> Result<(Summary, Option<Error>), Error> {
         first.survey_mut().profile.families.clone_from(&self.families);
-        let (ledger, stale) = self.recall(first)?;
+        let (ledger, mut stale) = self.recall(first)?;
         let (shared, survey) = (Shared::new(self, ledger, jobs.progress), first.survey().clone());
         let mut total = thread::scope(|scope| {
             let another = || match (jobs.another)(&survey) {
@@ -152,6 +153,7 @@ impl Campaign {
             ledger.add(finding);
         }
         let findings = ledger.into_findings();
+        stale.retain(|cause| findings.iter().all(|finding| finding.cause != *cause));
         if total.tally.judged() == 0 && findings.iter().all(|finding| finding.known) {
             return Err(total.error.unwrap_or(Error::NothingChecked(
                 "no plan ran, or the server has none of the commands asked for",

@@ -26,11 +26,17 @@ impl Campaign {
                 ledger.avoid(cause, &cause.when);
             } else if !is_left_out {
                 let Some(finding) = reproduce(rig, entry, &self.stop)? else {
+                    // With other things in memory it may still strike, and then in many ways.
+                    if cause.symptom == "crash" {
+                        ledger.suspect(cause);
+                    }
                     stale.push(cause.clone());
                     continue;
                 };
                 // The script outlasts any change to how causes are described.
-                if finding.cause.command == cause.command {
+                if finding.cause.command == cause.command
+                    && (cause.is_fatal() || finding.cause.symptom == cause.symptom)
+                {
                     ledger.alias(finding.cause.clone(), cause.clone());
                 }
                 if cause.is_fatal() {

@@ -49,7 +49,9 @@ impl Class {
             [b'(', bound @ ..] => Class::of(bound).max(Class::Exclusive),
             [b'[', bound @ ..] if !bound.contains(&b']') => Class::of(bound),
             [b'#', offset @ ..] => Class::of(offset).max(Class::Symbol(b'#')),
-            [b'0'..=b'9', .., b'-', b'*'] => Class::AutoSequence,
+            [ms @ .., b'-', b'*'] if argument[0].is_ascii_digit() => {
+                Class::of(ms).max(Class::AutoSequence)
+            }
             _ => Class::of_text(&String::from_utf8_lossy(argument)),
         }
     }

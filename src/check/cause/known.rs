@@ -10,7 +10,8 @@ use respcheck_models::{Bytes, Command, Family, Quirk};
 use super::traits::{
     IN_TRANSACTION, WRONG_TYPE_KEY, is_common, is_odd_value, is_of_key, is_type, meets,
 };
-use super::{Cause, EXISTING_KEY, Traits, WRONG_VALUE};
+use super::{Case, Cause, EXISTING_KEY, Traits, WRONG_VALUE, pervasive};
+use crate::check::kin::kin_of;
 
 /// How a failure shows: the command whose reply is wrong, and the symptom.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -56,6 +57,14 @@ impl Known {
         let is_kept = |name: &&String| meets(traits, &[(*name).clone()].into());
         let kept = cause.when.iter().filter(is_kept).chain(traits.iter().filter(is_state));
         let kept: Traits = kept.cloned().collect();
+        if let Some(needs) = cause.crash_needs() {
+            let needs: Traits =
+                needs.iter().chain(kept.iter().filter(|it| is_of_key(it))).cloned().collect();
+            for kin in kin_of(&cause.command) {
+                let causes = self.by_command.entry(kin.into()).or_default();
+                causes.entry(cause.clone()).or_default().fatal.insert(needs.clone());
+            }
+        }
         let fatal = &mut self.seen(cause).fatal;
         if meets(traits, &cause.when) {
             fatal.insert(kept);
@@ -94,17 +103,21 @@ impl Known {
         })
     }
 
-    /// Whether such a request is known to crash the server, in this state of its keys or another.
-    pub fn may_crash(&self, command: &str, traits: &Traits) -> bool {
-        self.causes_of(command).any(|(cause, _)| {
-            let needs: Traits = cause.when.iter().filter(|it| !is_common(it)).cloned().collect();
-            cause.symptom == "crash" && !needs.is_empty() && meets(traits, &needs)
-        })
+    /// Whether a command is known to crash the server. Other uses of it may then do so now and then.
+    pub fn may_crash(&self, command: &str) -> bool {
+        self.causes_of(command).any(|(cause, _)| cause.symptom == "crash")
     }
 
     /// Whether a kindred command has such a cause.
     pub fn has_twin_of(&self, cause: &Cause) -> bool {
         self.by_command.values().flat_map(BTreeMap::keys).any(|known| known.is_twin_of(cause))
+    }
+
+    /// Whether a write copies or renames a value, and such writes are known to damage several types.
+    pub fn spoils_what_it_moves(&self, write: &str) -> bool {
+        let causes = kin_of(write).flat_map(|kin| self.causes_of(kin));
+        let spoilers = causes.map(|(cause, _)| cause).filter(|it| it.spoils_what_it_moves());
+        !pervasive(spoilers.map(Case::bare)).is_empty()
     }
 
     /// Whether such a write is known to do damage, to a key of any type.

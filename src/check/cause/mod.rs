@@ -2,10 +2,10 @@
 
 mod class;
 mod known;
+mod likeness;
 mod theme;
 mod traits;
 
-use std::collections::BTreeSet;
 use std::fmt;
 
 use respcheck_models::Quirk;
@@ -13,14 +13,11 @@ use serde::{Deserialize, Serialize};
 
 pub use class::Class;
 pub use known::{Known, Sign};
-pub use theme::{Theme, pervasive};
+pub use theme::{Case, Theme, pervasive};
 pub use traits::{
-    EITHER, EXISTING_KEY, IN_TRANSACTION, RESP3, Traits, argument_traits, cursor_position, form_of,
-    keyword, keywords, plain_time, state_traits,
+    EITHER, EXISTING_KEY, IN_PIPELINE, IN_TRANSACTION, RESP3, Traits, UNCONFIRMED, argument_traits,
+    cursor_position, form_of, keyword, keywords, plain_time, state_traits,
 };
-
-use super::kin::{are_kin, is_spelling};
-use traits::{LOWER_CASE, is_common, is_odd, is_option};
 
 pub const WRONG_VALUE: &str = "wrong value";
 
@@ -55,54 +52,12 @@ impl Cause {
         Quirk::ALL.into_iter().find(|&quirk| *self == Cause::of_quirk(quirk))
     }
 
-    /// Whether the other cause is this one again, shrunk otherwise. It must have the same options, but
-    /// may store the wrong result in place of giving it. Only a cause that is already odd in some way
-    /// accounts for other values or state.
-    pub(crate) fn covers(&self, other: &Cause) -> bool {
-        let is_in = |traits: &Traits, name: &str| {
-            let mut all = traits.iter().flat_map(|it| it.split(EITHER));
-            // A cut to 32 bits shows on both sides of 2^32.
-            let is_wide =
-                |name: &str| matches!(name, "number past 31 bits" | "number past 32 bits");
-            all.any(|one| name.split(EITHER).any(|it| it == one || is_wide(it) && is_wide(one)))
-        };
-        let is_telling = self.is_telling();
-        let has_option = self.when.iter().any(|name| is_option(name));
-        let stores = has_option && self.shown_by.is_none() && is_in(&other.when, "STORE");
-        // Each try of a fault is slow, so it is seldom shrunk to the end.
-        let is_rough = has_option && self.is_fatal();
-        let may_lack = |name: &str| {
-            (is_telling || is_rough) && is_common(name) || is_rough && name == LOWER_CASE
-        };
-        let may_add = |name: &str| {
-            (is_telling || is_rough) && !is_option(name) || stores && name.starts_with("STORE")
-        };
-        (&self.command, &self.symptom) == (&other.command, &other.symptom)
-            && (self.shown_by == other.shown_by || stores)
-            && self.when.iter().all(|name| is_in(&other.when, name) || may_lack(name))
-            && other.when.iter().all(|name| is_in(&self.when, name) || may_add(name))
+    fn has(&self, class: Class) -> bool {
+        class.name().is_some_and(|name| self.when.contains(&name))
     }
 
-    /// Whether it rests on an odd value or state, or names the type or field of a reply that is wrong.
-    fn is_telling(&self) -> bool {
-        !self.odd_traits().is_empty()
-            || [" for ", " in "].iter().any(|word| self.symptom.contains(word))
-    }
-
-    fn odd_traits(&self) -> BTreeSet<&String> {
-        self.when.iter().filter(|name| is_odd(name)).collect()
-    }
-
-    /// Whether the other cause may be this one in a kindred command, whose syntax has other keywords.
-    pub(crate) fn is_twin_of(&self, other: &Cause) -> bool {
-        let [options, other_options] = [self, other].map(|cause| {
-            let options = cause.when.iter().filter(|name| is_option(name));
-            BTreeSet::from_iter(options.filter(|name| !is_spelling(name)))
-        });
-        self.command != other.command
-            && (&self.symptom, &self.shown_by, options, self.odd_traits())
-                == (&other.symptom, &other.shown_by, other_options, other.odd_traits())
-            && are_kin(&self.command, &other.command)
+    fn is_refusal(&self) -> bool {
+        self.shown_by.is_none() && matches!(&*self.symptom, "unexpected error" | "wrong error")
     }
 
     pub(crate) fn ends_the_server(&self) -> bool {
@@ -164,28 +119,5 @@ impl fmt::Display for Cause {
             Some(read) => write!(f, " in a later {}", read.to_uppercase()),
             None => Ok(()),
         }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn covers(known: &str, found: &str) -> bool {
-        let cause =
-            |when: &str| Cause::new("lset", when.split(", ").map(Into::into).collect(), "no error");
-        cause(known).covers(&cause(found))
-    }
-
-    #[test]
-    fn a_cause_covers_leftovers_of_shrinking_and_no_other_bug() {
-        assert!(covers("existing key, nan", "existing key, nan, zero"));
-        assert!(covers("EX|PX, existing key", "EX|EXAT, existing key"));
-        assert!(covers("existing key, nan", "nan, zero"));
-        assert!(!covers("existing key", "zero"));
-        assert!(!covers("existing key, nan", "existing key, nan, REV"));
-        assert!(!covers("existing key, nan", "existing key"));
-        assert!(!covers("existing key, zero", "existing key, nan, zero"));
-        assert!(!covers("LIMIT, existing key", "LIMIT, existing key, key: ttl"));
     }
 }

@@ -1,13 +1,14 @@
-//! What causes with other options or commands can have in common, so that one fix mends them all.
+//! What causes in unrelated commands can have in common, so that one fix mends them all.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::traits::{IN_TRANSACTION, is_option, is_type};
+use respcheck_models::Bytes;
+
+use super::traits::{IN_TRANSACTION, is_type};
 use super::{Cause, Class};
 use crate::check::kin::are_kin;
+use crate::check::script::Script;
 
-/// A theme runs through a server once so many unrelated commands, or types, show it.
-const WITNESSES: usize = 3;
 /// Parts of the errors that any server gives for many reasons.
 const STOCK_ERRORS: [&str; 9] = [
     "syntax error",
@@ -20,8 +21,12 @@ const STOCK_ERRORS: [&str; 9] = [
     "no such key",
     "wrongtype",
 ];
+/// So many words name one check. Fewer may be what a server says whenever it fails.
+const PLAIN_WORDS: usize = 3;
+/// In bytes.
+const SHORT_SCRIPT: usize = 600;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Theme {
     /// A parser takes numbers in a spelling that it should refuse.
     Takes(Class),
@@ -29,87 +34,113 @@ pub enum Theme {
     Refuses(Class),
     /// Arguments are checked when a request is queued, not when it runs.
     RefusesToQueue,
+    /// A request is refused in these words, which are the server's own.
+    Says(String),
     /// A value that is copied or renamed goes wrong.
     SpoilsWhatItMoves,
+    /// Sums are worked out in doubles, not in long doubles.
+    Rounds,
+}
+
+impl Theme {
+    /// How many unrelated commands, or types, show that it runs through a server.
+    fn witnesses(&self) -> usize {
+        match self {
+            Theme::Says(words) if words.split(' ').count() < PLAIN_WORDS => usize::MAX,
+            Theme::Says(_) | Theme::SpoilsWhatItMoves => 2,
+            _ => 3,
+        }
+    }
+}
+
+/// A cause with its script and replies. They are empty for a baseline's entry that has not been replayed.
+#[derive(Clone, Copy)]
+pub struct Case<'a> {
+    pub cause: &'a Cause,
+    pub script: &'a str,
+    pub expected: &'a str,
+    pub got: &'a str,
+}
+
+impl<'a> Case<'a> {
+    pub fn bare(cause: &'a Cause) -> Self {
+        Case { cause, script: "", expected: "", got: "" }
+    }
+
+    pub fn themes(self) -> Vec<Theme> {
+        use Class::*;
+        let (cause, mut themes) = (self.cause, Vec::new());
+        if cause.symptom == "no error" && cause.shown_by.is_none() {
+            // The number may be one that an earlier step stored.
+            let classes = Vec::from_iter(self.words().iter().map(|word| Class::of(word)));
+            let taken = [LaxNumber, Hexadecimal, Underscored, NotANumber].into_iter();
+            themes.extend(
+                taken.filter(|&it| cause.has(it) || classes.contains(&it)).map(Theme::Takes),
+            );
+        } else if cause.is_refusal() {
+            let refused = [LaxNumber, Hexadecimal, Exponent, Binary, Past31Bits].into_iter();
+            themes.extend(refused.filter(|&class| cause.has(class)).map(Theme::Refuses));
+            themes.extend(cause.has(Past32Bits).then_some(Theme::Refuses(Past31Bits)));
+            let is_queued = cause.when.contains(IN_TRANSACTION) && cause.command != "exec";
+            themes.extend(is_queued.then_some(Theme::RefusesToQueue));
+            themes.extend(own_words(self.got).map(Theme::Says));
+        } else if cause.spoils_what_it_moves() {
+            themes.push(Theme::SpoilsWhatItMoves);
+        } else if cause.command.ends_with("float") && self.is_rounding() {
+            themes.push(Theme::Rounds);
+        }
+        themes
+    }
+
+    /// The arguments of a short script. A long one has some that the bug does not need.
+    fn words(self) -> Vec<Bytes> {
+        let script = Some(self.script).filter(|script| script.len() <= SHORT_SCRIPT);
+        let plan = script.and_then(|script| Some(Script::parse(script.as_bytes()).ok()?.plan));
+        plan.iter().flatten().flat_map(|step| step.argv().iter().skip(1)).cloned().collect()
+    }
+
+    /// Whether the reply is off by no more than a double loses of the script's largest number.
+    fn is_rounding(self) -> bool {
+        let number = |text: &[u8]| str::from_utf8(text).ok()?.trim_matches('"').parse::<f64>().ok();
+        let sizes = self.words().into_iter().filter_map(|word| number(&word)).map(f64::abs);
+        let loss = 2.0 * f64::EPSILON * sizes.fold(0.0, f64::max);
+        let replies = number(self.expected.as_bytes()).zip(number(self.got.as_bytes()));
+        replies.is_some_and(|(expected, got)| (expected - got).abs() <= loss)
+    }
 }
 
 impl Cause {
-    fn has(&self, class: Class) -> bool {
-        class.name().is_some_and(|name| self.when.contains(&name))
-    }
-
-    fn is_refusal(&self) -> bool {
-        self.shown_by.is_none() && matches!(&*self.symptom, "unexpected error" | "wrong error")
-    }
-
-    pub(crate) fn themes(&self) -> Vec<Theme> {
-        use Class::{
-            Binary, Exponent, Hexadecimal, LaxNumber, Past31Bits, Past32Bits, Underscored,
-        };
-        let mut themes = Vec::new();
-        if self.symptom == "no error" && self.shown_by.is_none() {
-            let taken = [LaxNumber, Hexadecimal, Underscored].into_iter();
-            themes.extend(taken.filter(|&class| self.has(class)).map(Theme::Takes));
-        } else if self.is_refusal() {
-            let refused = [LaxNumber, Hexadecimal, Exponent, Binary, Past31Bits].into_iter();
-            themes.extend(refused.filter(|&class| self.has(class)).map(Theme::Refuses));
-            themes.extend(self.has(Past32Bits).then_some(Theme::Refuses(Past31Bits)));
-            let is_queued = self.when.contains(IN_TRANSACTION) && self.command != "exec";
-            themes.extend(is_queued.then_some(Theme::RefusesToQueue));
-        } else if self.shown_by.is_some() && are_kin(&self.command, "copy") {
-            themes.extend(self.key_type().map(|_| Theme::SpoilsWhatItMoves));
-        }
-        themes
+    pub(super) fn spoils_what_it_moves(&self) -> bool {
+        self.shown_by.is_some() && self.key_type().is_some() && are_kin(&self.command, "copy")
     }
 
     fn key_type(&self) -> Option<&str> {
         self.when.iter().map(String::as_str).find(|&name| is_type(name) || name == "key: hll")
     }
-
-    /// Whether two causes of one command or its kin, with what the server said to each, trip on the same check.
-    pub(crate) fn shares_a_check(&self, said: &str, other: &Cause, other_said: &str) -> bool {
-        let causes = [self, other];
-        let both = |holds: &dyn Fn(&Cause) -> bool| causes.into_iter().all(holds);
-        let [options, other_options] =
-            causes.map(|it| BTreeSet::from_iter(it.when.iter().filter(|name| is_option(name))));
-        let are_nested = options.is_subset(&other_options) || other_options.is_subset(&options);
-        let has_symbol = |it: &Cause| it.when.iter().any(|name| name.len() == 1);
-        let is_odd = |it: &Cause| !it.odd_traits().is_empty();
-        let is_huge = |it: &Cause| Class::MAGNITUDES.into_iter().any(|class| it.has(class));
-        if both(&Cause::is_refusal) && said == other_said {
-            let is_stock = STOCK_ERRORS.iter().any(|part| said.to_lowercase().contains(part));
-            let shares_a_value = self.odd_traits().intersection(&other.odd_traits()).count() > 0;
-            if (!is_stock && (are_nested || both(&|it| is_odd(it) || has_symbol(it))))
-                || (are_nested && (shares_a_value || both(&has_symbol) || both(&is_huge)))
-            {
-                return true;
-            }
-        }
-        // Whether another error was due depends on the keys, and the text may name the option.
-        if both(&Cause::is_refusal)
-            && both(&is_odd)
-            && (&options, self.odd_traits()) == (&other_options, other.odd_traits())
-        {
-            return true;
-        }
-        let is_shared = |it: &Theme| *it != Theme::SpoilsWhatItMoves && other.themes().contains(it);
-        self.themes().iter().any(is_shared)
-            || (both(&Cause::ends_the_server) && both(&is_huge) && options == other_options)
-    }
 }
 
-/// The themes that run through these causes.
-pub fn pervasive<'a>(causes: impl IntoIterator<Item = &'a Cause>) -> BTreeSet<Theme> {
+/// An error's first clause that names a check, or else all of it. A stock error has none.
+fn own_words(said: &str) -> Option<String> {
+    let said = said.to_lowercase();
+    let (_code, words) = said.strip_prefix("(error) ")?.split_once(' ')?;
+    let clause = words.split(": ").find(|clause| clause.split(' ').count() >= PLAIN_WORDS);
+    (!STOCK_ERRORS.iter().any(|part| said.contains(part))).then(|| clause.unwrap_or(words).into())
+}
+
+/// The themes that run through these cases.
+pub fn pervasive<'a>(cases: impl IntoIterator<Item = Case<'a>>) -> BTreeSet<Theme> {
     let mut witnesses = BTreeMap::<Theme, Vec<&str>>::new();
-    for cause in causes {
-        for theme in cause.themes() {
+    for case @ Case { cause, .. } in cases {
+        for theme in case.themes() {
             let witness = cause.key_type().filter(|_| theme == Theme::SpoilsWhatItMoves);
-            let witness = witness.unwrap_or(&cause.command);
+            let (witness, enough) = (witness.unwrap_or(&cause.command), theme.witnesses());
             let seen = witnesses.entry(theme).or_default();
-            if !seen.iter().any(|&other| other == witness || are_kin(other, witness)) {
+            if seen.len() < enough && !seen.iter().any(|&it| it == witness || are_kin(it, witness))
+            {
                 seen.push(witness);
             }
         }
     }
-    witnesses.into_iter().filter(|(_, seen)| seen.len() >= WITNESSES).map(|it| it.0).collect()
+    witnesses.retain(|theme, seen| seen.len() >= theme.witnesses());
+    witnesses.into_keys().collect()
 }

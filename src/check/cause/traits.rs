@@ -18,6 +18,8 @@ pub const EITHER: &str = "|";
 pub const EXISTING_KEY: &str = "existing key";
 pub const WRONG_TYPE_KEY: &str = "wrong-type key";
 pub const IN_TRANSACTION: &str = "in a transaction";
+pub const IN_PIPELINE: &str = "in a pipeline";
+pub const UNCONFIRMED: &str = "unconfirmed";
 pub const RESP3: &str = "resp3";
 pub const LOWER_CASE: &str = "lower-case option";
 const OTHER_DATABASE: &str = "other database";
@@ -59,10 +61,10 @@ pub fn form_of(command: &Command, argv: &[Bytes]) -> Traits {
     for argument in &argv[1..] {
         if let Some(keyword) = keyword(command, argument) {
             form.insert(keyword.into());
-        } else if command.family == Family::Stream
-            && (argument == b"+" || argument.ends_with(b"-*"))
-        {
+        } else if command.family == Family::Stream && argument == b"+" {
             form.extend(Class::of(argument).name());
+        } else if command.family == Family::Stream && argument.ends_with(b"-*") {
+            form.extend(Class::AutoSequence.name());
         }
     }
     if form.is_empty() && argv.len() > command.arity.unsigned_abs() as usize {

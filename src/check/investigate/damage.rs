@@ -1,7 +1,7 @@
 //! Finds the write that spoilt the data, where a later request is answered wrongly.
 
 use super::quarry::Quarry;
-use super::{Investigator, Sighting};
+use super::{Investigator, Sighting, Until};
 use crate::check::Error;
 use crate::check::cause::{Cause, EXISTING_KEY, IN_TRANSACTION, Sign, WRONG_VALUE};
 use crate::check::plan::{Action, Plan, Step};
@@ -10,6 +10,8 @@ use crate::check::shrink::{is_constructor, without_history};
 
 /// How many writes back the damage is followed.
 const REACH: usize = 8;
+/// A plan of so few steps has none that its failure does not need.
+const SHRUNK: usize = 10;
 
 pub struct Damage {
     pub cause: Cause,
@@ -131,21 +133,52 @@ impl Investigator<'_> {
         Ok(failure.map(|failure| Sighting { run, failure }))
     }
 
-    /// Whether the failure needs a write that is known to do damage, though no audit shows any:
-    /// with the same data made plainly, it does not happen.
+    /// Whether a shrunk failure needs a write before its culprit that is known to do damage, though no
+    /// audit shows any.
     pub(super) fn is_hidden_damage(
+        &mut self,
+        sighting: &Sighting,
+        culprit: usize,
+        quarry: &Quarry,
+    ) -> Result<bool, Error> {
+        let trace = &sighting.run.trace;
+        let moves = |write: &Executed| self.known.spoils_what_it_moves(write.name());
+        let is_harmful = |write: &Executed| {
+            let traits = write.traits.as_ref().filter(|_| !is_constructor(write.name()));
+            moves(write) || traits.is_some_and(|it| self.known.does_damage(write.name(), it))
+        };
+        let Some(at) = trace[..culprit].iter().rposition(is_harmful) else { return Ok(false) };
+        // Where no other way leads to such a value, shrinking would have dropped a harmless move.
+        let otherwise = moves(&trace[at]) && sighting.failure.length <= SHRUNK;
+        Ok(self.needs_history(sighting, at, quarry)?.unwrap_or(otherwise))
+    }
+
+    /// The same before shrinking, for a copy or rename alone: plans restore large values by COPY.
+    pub(super) fn is_spoilt_by_a_move(
         &mut self,
         sighting: &Sighting,
         quarry: &Quarry,
     ) -> Result<bool, Error> {
         let Sighting { run, failure } = sighting;
-        let is_harmful = |write: &Executed| {
-            let traits = write.traits.as_ref().filter(|_| !is_constructor(write.name()));
-            traits.is_some_and(|traits| self.known.does_damage(write.name(), traits))
-        };
-        let is_suspect = !failure.fatal
-            && quarry.tries == 1
-            && run.writes_before(failure.request).any(is_harmful);
-        Ok(is_suspect && self.fails_plainly(run, failure)? == Some(false))
+        let moves = |write: &Executed| self.known.spoils_what_it_moves(write.name());
+        match run.trace[..failure.request].iter().rposition(moves) {
+            Some(at) if !failure.fatal => {
+                Ok(self.needs_history(sighting, at, quarry)? == Some(true))
+            }
+            _ => Ok(false),
+        }
+    }
+
+    /// Whether a failure goes away when all that this step leaves is made plainly, if it can be.
+    fn needs_history(
+        &mut self,
+        Sighting { run, failure }: &Sighting,
+        at: usize,
+        quarry: &Quarry,
+    ) -> Result<Option<bool>, Error> {
+        let steps: Plan = run.steps().take(failure.length).cloned().collect();
+        let Some(mut plain) = without_history(&steps[..at + 2]) else { return Ok(None) };
+        plain.extend_from_slice(&steps[at + 2..]);
+        Ok(Some(self.replay(&plain, quarry, quarry.tries, Until::Failure)?.failed == 0))
     }
 }

@@ -9,7 +9,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use super::Error;
-use super::cause::{Cause, Known, Traits};
+use super::cause::{Cause, IN_PIPELINE, Known, Traits, UNCONFIRMED};
 use super::finding::Finding;
 use super::plan::Plan;
 use super::rig::Rig;
@@ -19,7 +19,8 @@ use super::session::HANG;
 use super::shrink::{Trial, shrink};
 use quarry::Quarry;
 
-/// The longest that one failure is shrunk for. One that comes and goes gets a third of it.
+/// The longest that one failure is shrunk for. One that comes and goes gets a third of it, and one that
+/// looks known a seventh.
 const SHRINK_TIME: Duration = Duration::from_secs(15);
 /// So much silence suggests that a server hangs, or is busy dying. Only the full wait proves it.
 pub const SUSPICION: Duration = Duration::from_secs(1);
@@ -95,12 +96,23 @@ impl Investigator<'_> {
                 is_doubtful || (!failure.fatal && self.ends_in_a_fault(&plan, &quarry)?);
             return Ok((!is_dropped).then(|| self.unconfirmed(plan, failure)));
         };
+        if self.is_spoilt_by_a_move(&best, &quarry)? {
+            return Ok(None);
+        }
         let (first, pinned, started) = (best.own_cause(), best.plan(), Instant::now());
         if failure.fatal {
             self.known.allow(&first.command);
         }
         let replays = loop {
-            let deadline = started + if quarry.tries > 1 { SHRINK_TIME / 3 } else { SHRINK_TIME };
+            let deadline = started
+                + SHRINK_TIME
+                    / if quarry.explained {
+                        7
+                    } else if quarry.tries > 1 {
+                        3
+                    } else {
+                        1
+                    };
             best = self.shrink_to_the_write(best, &mut quarry, deadline)?;
             if let Some(cause) = self.known_fault(&best).cloned() {
                 let finding = Finding::of_failure(cause, &Script::new(best.plan()), &best.failure);
@@ -114,9 +126,10 @@ impl Investigator<'_> {
             // The full wait has already been sat out for the same silence in a kindred command.
             let is_proven = best.failure.is_silence() && self.known.has_twin_of(&best.own_cause());
             let patient = quarry.waiting(if is_proven { SUSPICION } else { HANG });
+            let replayed = Instant::now();
             let replays = self.replay(&best.plan(), &patient, times, Until::Done)?;
             if replays.failed == 0 && best.failure.is_silence() {
-                if quarry.slow_down()
+                if quarry.slow_down(replayed.elapsed())
                     && let Some(again) = self.sight(pinned.clone(), &quarry)?
                 {
                     best = again;
@@ -145,12 +158,14 @@ impl Investigator<'_> {
     ) -> Result<Option<Finding>, Error> {
         let Replays { ran, failed, last } = replays;
         let sighting = last.unwrap_or(shrunk);
-        let tries = if failed < ran { 10 * ran / failed.max(1) } else { 1 };
+        // A script's second try is pipelined.
+        let tries =
+            if failed < ran { 10 * ran / failed.max(1) } else { 2 - u32::from(quarry.is_pinned()) };
         let (mut finding, culprit) = self.diagnose(&sighting, tries)?;
-        if finding.cause.shown_by.is_none() && self.is_hidden_damage(&sighting, quarry)? {
+        if self.is_hidden_damage(&sighting, culprit, quarry)? {
             return Ok(None);
         } else if !quarry.is_pinned() {
-            finding.cause.when = Traits::from(["in a pipeline".into()]);
+            finding.cause.when = Traits::from([IN_PIPELINE.into()]);
         } else if failed == ran {
             self.widen(&mut finding.cause, &sighting, culprit, quarry)?;
         }
@@ -207,7 +222,7 @@ impl Investigator<'_> {
     }
 
     fn unconfirmed(&self, plan: Plan, failure: &Failure) -> (Finding, Traits) {
-        let traits = Traits::from(["unconfirmed".into()]);
+        let traits = Traits::from([UNCONFIRMED.into()]);
         let cause = Cause::new(&failure.sign.command, traits.clone(), &failure.sign.symptom);
         let script = Script { overlooked: self.known.overlooked.clone(), ..Script::new(plan) };
         let replays = match (self.rig.is_gone(), failure.fatal) {

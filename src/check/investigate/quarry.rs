@@ -17,7 +17,7 @@ pub struct Quarry {
     /// A fault in a pipeline could be any request's, until a lock-step run says which.
     pinned: bool,
     /// A known cause accounted for it from the start.
-    explained: bool,
+    pub explained: bool,
     owned: bool,
     pub care: Care,
     pub patience: Duration,
@@ -54,9 +54,9 @@ impl Quarry {
         }
     }
 
-    /// Gives up haste, and tells whether there was any.
-    pub fn slow_down(&mut self) -> bool {
-        std::mem::replace(&mut self.patience, CAREFUL) < CAREFUL
+    /// Gives up haste after a plan that seemed to hang `took` so long, and tells whether that will help.
+    pub fn slow_down(&mut self, took: Duration) -> bool {
+        std::mem::replace(&mut self.patience, CAREFUL).max(took) < CAREFUL
     }
 
     /// Whether it is known which request fails.

@@ -1,12 +1,12 @@
 //! What came of running one plan.
 
 use std::collections::BTreeMap;
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 
 use respcheck_models::{Command, Mismatch, Quirk};
 
 use crate::check::accuracy::Accuracy;
-use crate::check::cause::{Known, Sign, Traits, WRONG_VALUE, argument_traits};
+use crate::check::cause::{Known, Sign, Traits, WRONG_VALUE, form_of};
 use crate::check::plan::{Plan, Step};
 use crate::check::session::Fault;
 
@@ -144,27 +144,29 @@ impl Run {
         self.is_known_reply(failure, known) || self.writes_before(failure.request).any(did_damage)
     }
 
-    /// Whether a request up to the failure is like one that crashes the server. Where it does not, it may
-    /// corrupt memory, and then anything can follow.
-    pub fn risks_a_crash(&self, failure: &Failure, known: &Known) -> bool {
-        let may_crash = |sent: &Executed| {
-            sent.traits.as_ref().is_some_and(|traits| known.may_crash(sent.name(), traits))
-                || sent.command.is_some_and(|command| {
-                    known.may_crash(command.name, &argument_traits(command, sent.step.argv()))
-                })
-        };
-        self.trace[..failure.length].iter().any(may_crash)
+    /// Equal for failures that show alike, after the same kind of write.
+    pub fn look(&self, failure: &Failure) -> u64 {
+        let is_read = !self.trace[failure.request].writes();
+        let write = self.writes_before(failure.request).next().filter(|_| is_read);
+        hash((&failure.sign, write.map(Executed::name)))
+    }
+
+    /// Equal for failures that show alike, and whose request and last write have the same options.
+    pub fn form(&self, failure: &Failure) -> u64 {
+        let requests = [&self.trace[failure.request]].into_iter();
+        let requests = requests.chain(self.writes_before(failure.request).take(1));
+        let forms = requests.map(|it| it.command.map(|command| form_of(command, it.step.argv())));
+        hash((self.look(failure), Vec::from_iter(forms)))
     }
 
     /// Equal for failures that there is no reason to tell apart before shrinking.
     pub fn fingerprint(&self, failure: &Failure) -> u64 {
-        let mut hasher = DefaultHasher::new();
-        (&failure.sign, self.traits_of(failure)).hash(&mut hasher);
-        if !self.trace[failure.request].writes() {
-            self.writes_before(failure.request).next().map(Executed::name).hash(&mut hasher);
-        }
-        hasher.finish()
+        hash((self.form(failure), self.traits_of(failure)))
     }
+}
+
+fn hash(value: impl Hash) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::new().hash_one(value)
 }
 
 impl Executed {

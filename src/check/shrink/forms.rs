@@ -27,7 +27,11 @@ const FORMS: [(&str, usize, &[&str]); 11] = [
 type Recast = fn(&mut Plan, usize, usize);
 
 /// Keywords that a request can do without once its data is changed to suit.
-const RECASTS: [(&str, Recast); 5] = [
+const RECASTS: [(&str, Recast); 9] = [
+    ("BY", sort_the_weights),
+    ("SET", read_the_field),
+    ("INCRBY", read_the_field),
+    ("BY", sort_by_numbers),
     ("BYBOX", keep_the_width),
     ("DESC", reverse_the_data),
     ("ALPHA", number_the_elements),
@@ -57,7 +61,7 @@ impl Shrinker<'_> {
 
     fn position(&self, at: usize, keyword: &str) -> Option<usize> {
         let argv = self.best.get(at)?.argv();
-        argv.iter().position(|word| word.eq_ignore_ascii_case(keyword.as_bytes()))
+        argv.iter().rposition(|word| word.eq_ignore_ascii_case(keyword.as_bytes()))
     }
 }
 
@@ -82,6 +86,26 @@ fn reverse_the_data(plan: &mut Plan, at: usize, start: usize) {
     let pushes = plan[..at].iter_mut().filter(|step| is(step, &["rpush"]));
     let elements = pushes.filter_map(|push| push.request_mut()?.argv.get_mut(2..));
     elements.for_each(<[Bytes]>::reverse);
+}
+
+fn read_the_field(plan: &mut Plan, at: usize, start: usize) {
+    if is(&plan[at], &["bitfield"]) {
+        splice(&mut plan[at], start + 3, 1, &[]);
+        splice(&mut plan[at], start, 1, &["GET"]);
+    }
+}
+
+fn sort_the_weights(plan: &mut Plan, at: usize, start: usize) {
+    splice(&mut plan[at], start, 2, &[]);
+    let setters = plan[..at].iter().filter(|step| is(step, &["set", "hset"]));
+    let weights = Vec::from_iter(setters.filter_map(|step| step.argv().last().cloned()));
+    let Some(push) = plan[..at].iter_mut().find(|step| is(step, &["rpush"])) else { return };
+    words(push).skip(2).zip(weights).for_each(|(element, weight)| *element = weight);
+}
+
+fn sort_by_numbers(plan: &mut Plan, at: usize, start: usize) {
+    splice(&mut plan[at], start, 1, &[]);
+    number_the_elements(plan, at, start);
 }
 
 /// SORT's patterns make keys of elements, so those are renamed with them.

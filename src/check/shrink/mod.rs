@@ -4,6 +4,7 @@
 
 mod arguments;
 mod forms;
+mod numbers;
 mod setup;
 mod steps;
 mod stream_ids;
@@ -47,6 +48,7 @@ pub fn shrink(plan: Plan, test: &mut dyn FnMut(Plan) -> Trial) -> Plan {
         shrinker.use_plainer_forms();
         shrinker.renumber_stream_ids();
         shrinker.simplify_values();
+        shrinker.shift_numbers();
         shrinker.use_constructors();
         if shrinker.done || shrinker.best == before {
             break;

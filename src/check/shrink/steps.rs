@@ -13,6 +13,9 @@ use crate::check::plan::{Action, Plan, Request, Slot, Step};
 
 /// A command that a plan has so often is there to make a value large.
 const BULK: usize = 32;
+/// So many steps or more are worth a sleep of so many milliseconds.
+const SLEEP_WORTHY: usize = 8;
+const SLEEP: i64 = 30;
 
 pub(super) fn is(step: &Step, names: &[&str]) -> bool {
     step.command().is_some_and(|command| names.contains(&command.name))
@@ -43,6 +46,7 @@ impl Shrinker<'_> {
         self.attempt(|plan| keep_setup(plan, is_related));
         self.attempt(|plan| keep_setup(plan, |step| !is_read(step)));
         self.attempt(|plan| plan.retain(|step| !is(step, &["multi", "exec", "discard", "watch"])));
+        self.sleep_through_steps();
         let mut size = self.best.len().div_ceil(2);
         while size > 0 {
             let mut end = self.best.len() - 1;
@@ -59,6 +63,25 @@ impl Shrinker<'_> {
                 self.best.iter().skip(start).position(|step| is(step, &["exec", "discard"]));
             if let Some(offset) = partner.filter(|_| is(&self.best[start], &["multi"])) {
                 self.attempt(|plan| drop((plan.remove(start + offset), plan.remove(start))));
+            }
+        }
+    }
+
+    /// Where only the time that steps take matters, as for an idle time, sleeps in their place.
+    fn sleep_through_steps(&mut self) {
+        if !self.best.last().is_some_and(|last| is(last, &["xinfo", "xpending"])) {
+            return;
+        }
+        let mut size = self.best.len() / 2;
+        while size >= SLEEP_WORTHY && self.best.len() > 2 * SLEEP_WORTHY {
+            let sleep = Step { client: 0, action: Action::Advance(SLEEP) };
+            let mut starts = (0..self.best.len() - size).rev().step_by(size / 2);
+            if starts
+                .any(|at| self.attempt(|plan| drop(plan.splice(at..at + size, [sleep.clone()]))))
+            {
+                size = size.min(self.best.len() / 2);
+            } else {
+                size /= 2;
             }
         }
     }
@@ -139,9 +162,11 @@ impl Shrinker<'_> {
         for at in 0..self.best.len() {
             while let Some(&Step { action: Action::Advance(millis), .. }) = self.best.get(at) {
                 let shorten = |to| move |plan: &mut Plan| plan[at].action = Action::Advance(to);
-                if ![1, millis / 2]
-                    .into_iter()
-                    .any(|to| to.abs() < millis.abs() && self.attempt(shorten(to)))
+                // Any shorter, a sleep that stands for steps would work only sometimes.
+                if millis == SLEEP
+                    || ![1, millis / 2]
+                        .into_iter()
+                        .any(|to| to.abs() < millis.abs() && self.attempt(shorten(to)))
                 {
                     break;
                 }

@@ -164,8 +164,9 @@ fn plainer(old: &[u8]) -> Vec<Bytes> {
             (whole % (1 << 32) + (sign << 32)).to_string(),
             whole.to_string(),
             whole.unsigned_abs().to_string(),
-            (whole / 2).to_string(),
         ]);
+        // Where a huge number is needed, the least that will do may do only sometimes.
+        candidates.extend((whole.unsigned_abs() < 1 << 24).then(|| (whole / 2).to_string()));
     }
     let models: &[&str] = match class {
         Class::Fraction | Class::Exponent => &["1.5", "1e0"],
