@@ -109,7 +109,7 @@ impl Ledger {
         };
         named(&|name| name == cause)
             .or_else(|| named(&|name| name.covers(cause)))
-            .or_else(|| named(&|name| is_flaky && name.covers_roughly(cause, true)))
+            .or_else(|| named(&|name| is_flaky && name.is_roughly(cause)))
             .or_else(at_the_same_check)
             .unwrap_or(cause)
     }

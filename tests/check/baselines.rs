@@ -1,5 +1,6 @@
 //! Baselines excuse their own causes and nothing else.
 
+use std::cell::Cell;
 use std::fs;
 
 use respcheck::internals::check::survey::Identity;
@@ -104,4 +105,51 @@ fn each_shipped_entry_has_its_reason_and_is_not_the_engine_s() {
     let summary =
         Campaign { baseline, ..campaign(&Family::ALL, 1) }.run(Embedded::default()).unwrap();
     assert!(summary.findings.is_empty() && summary.stale.is_empty(), "an entry names no server");
+}
+
+/// These commands take a number with a leading zero.
+fn lax(commands: &'static [&str]) -> Faulty {
+    Faulty::new(|call| {
+        if commands.iter().any(|name| call.is(name))
+            && let Some(number) = call.integer(2).filter(|_| call.arg(2).starts_with(b"0"))
+        {
+            call.argv[2] = number.to_string().into_bytes();
+        }
+    })
+}
+
+#[test]
+fn a_habit_of_three_unrelated_commands_is_one_bug_and_accepted_for_all() {
+    let run = |baseline, commands| {
+        Campaign { baseline, ..campaign(&[Family::List], 400) }.run(lax(commands)).unwrap()
+    };
+    let new_beside = |accepted: &'static [&str]| {
+        let (file, findings) =
+            (NamedTempFile::new().unwrap(), run(Baseline::default(), accepted).findings);
+        assert_eq!(
+            Baseline::accept(file.path(), &findings, &Identity::engine()).unwrap(),
+            accepted.len()
+        );
+        let bugs = findings.iter().filter(|finding| finding.like.is_none()).count();
+        let summary = run(Baseline::read(file).unwrap(), &["lindex", "lrange", "lrem", "ltrim"]);
+        assert_eq!(summary.findings.len(), 4);
+        (bugs, summary.new_findings().count())
+    };
+    assert_eq!(new_beside(&["lindex", "lrange"]), (2, 2));
+    assert_eq!(new_beside(&["lindex", "lrange", "lrem"]), (1, 0));
+}
+
+#[test]
+fn an_entry_that_fails_only_at_times_is_not_called_stale() {
+    let entry = "[[bug]]\ncommand = 'echo'\nsymptom = 'wrong value'\nscript = 'ECHO rare'\n";
+    let calls = Cell::new(0);
+    let target = Faulty::new(move |call| {
+        if call.arg(1) == b"rare" && calls.replace(calls.get() + 1) >= 2 {
+            call.answer(Reply::Bulk(b"other".into()));
+        }
+    });
+    let campaign =
+        Campaign { baseline: read(entry).unwrap(), ..campaign(&[Family::Connection], 1) };
+    let summary = campaign.run(target).unwrap();
+    assert_eq!((summary.stale.len(), summary.findings.len()), (0, 1));
 }

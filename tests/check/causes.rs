@@ -163,3 +163,87 @@ fn a_needless_abort_is_blamed_on_its_write_unless_many_writes_cause_one() {
     assert_eq!(aborts.next().unwrap(), "Many commands: a write that changes nothing trips watch");
     assert_eq!(aborts.next(), None);
 }
+
+#[test]
+fn an_option_that_only_suits_the_data_is_no_part_of_a_cause() {
+    let ignores_get = |call: &mut Call| {
+        let is_get = |word: &Vec<u8>| word == b"GET";
+        if let Some(at) = call.argv.iter().position(is_get).filter(|_| call.is("sort")) {
+            call.argv.drain(at..(at + 2).min(call.argv.len()));
+        }
+    };
+    let scripts = [
+        "RPUSH l 1; SORT l GET x",
+        "RPUSH l word; SORT l GET x ALPHA",
+        "SADD l word; SORT l BY nosort GET x",
+        "GEOADD l 1 1 5; SORT l GET x DESC",
+    ];
+    assert_alike(ignores_get, &scripts, "SORT (GET, existing key, key: list): wrong value");
+
+    let ignores_count = |call: &mut Call| {
+        if call.is("geosearch") && call.argv.len() > 2 && call.argv[call.argv.len() - 2] == b"COUNT"
+        {
+            call.argv.truncate(call.argv.len() - 2);
+        }
+    };
+    let scripts = [
+        "GEOADD g 40 40 x 40.1 40 y; GEOSEARCH g FROMLONLAT 40 40 BYBOX 50 50 km COUNT 1",
+        "GEOADD g -7 -9 x -7 -9.1 y; GEOSEARCH g FROMMEMBER x BYRADIUS 50 km COUNT 1",
+    ];
+    let cause = "GEOSEARCH (BYRADIUS, COUNT, FROMMEMBER, existing key): wrong value";
+    assert_alike(ignores_count, &scripts, cause);
+}
+
+fn is_wrong_type(call: &mut Call) -> bool {
+    matches!(call.reply(), Reply::Error(text) if text.starts_with(b"WRONGTYPE"))
+}
+
+#[test]
+fn keys_go_with_their_weights() {
+    let takes_any_type = |call: &mut Call| {
+        if call.is("zunion") && is_wrong_type(call) {
+            call.answer(Reply::Array(Vec::new()));
+        }
+    };
+    let script = "SET c x; ZUNION 9 a b c d e f g h i WEIGHTS 1 2 3 4 5 6 7 8 9";
+    assert_alike(takes_any_type, &[script], "ZUNION (wrong-type key): no error");
+}
+
+#[test]
+fn a_finding_is_put_to_its_command_s_kin() {
+    // No plan has a key named d, but the request that SUNION's script becomes has.
+    let target = Faulty::new(|call| {
+        let is_wrong = call.is("sunion") || call.is("sunionstore") && call.arg(1) == b"d";
+        if is_wrong && is_wrong_type(call) {
+            call.answer(Reply::Integer(0));
+        }
+    });
+    let findings = campaign(&[Family::Set], 100).run(target).unwrap().findings;
+    let commands = Vec::from_iter(findings.iter().map(|it| it.cause.command.as_str()));
+    assert_eq!(commands, ["sunion", "sunionstore"]);
+    assert_eq!(findings[1].like.as_ref(), Some(&findings[0].cause));
+}
+
+#[test]
+fn a_known_bad_move_is_not_blamed_on_a_later_write() {
+    const MARK: &str = "stream-node-max-bytes";
+    let target = Faulty::new(|call| {
+        if call.is("rename") && !call.reply().is_error() {
+            call.ask(&["CONFIG", "SET", MARK, "1"]);
+        }
+        if call.ask(&["CONFIG", "GET", MARK]).field(MARK) != Some(&Reply::Bulk(b"1".into())) {
+            return;
+        }
+        let counts = ["llen", "sismember"].iter().any(|name| call.is(name));
+        if call.is("hsetnx") {
+            call.ask(&[b"HSET".into(), call.arg(1), b"stray".into(), b"1".into()]);
+        } else if counts
+            && call.on_key("EXISTS", 1) == Reply::Integer(1)
+            && let Reply::Integer(number) = call.reply()
+        {
+            *number += 1;
+        }
+    });
+    let scripts = ["RPUSH a x; RENAME a b; LLEN b", "HSET a f v; RENAME a b; HSETNX b g v; HLEN b"];
+    assert_eq!(causes(target, &scripts)[1], None);
+}

@@ -7,6 +7,7 @@ mod fault;
 #[allow(dead_code, reason = "the test-bed's own tests use the rest")]
 #[path = "../check/faulty.rs"]
 mod faulty;
+mod hiding;
 mod kinds;
 mod sweep;
 

@@ -8,50 +8,76 @@ use crate::check::kin::{are_kin, is_spelling};
 const LARGE_KEY: &str = "key: large";
 
 impl Cause {
-    /// Whether the other cause is this one again, shrunk otherwise. It must have the same options.
-    /// Only a cause that is already odd in some way accounts for other values or state.
+    /// Whether the other cause is this one again, shrunk otherwise.
     pub(crate) fn covers(&self, other: &Cause) -> bool {
-        // Each try of a fault is slow, so it is seldom shrunk to the end.
-        self.covers_roughly(other, self.is_fatal() && !self.options().is_empty())
-    }
-
-    /// The same, where either cause `is_rough`: its script may have more than the bug needs.
-    pub(crate) fn covers_roughly(&self, other: &Cause, is_rough: bool) -> bool {
         if self.symptom != other.symptom {
-            return false;
+            false
         } else if self.symptom == "crash" && self.when.contains(UNCONFIRMED) {
             // Its command is only the last of a pipeline.
-            return other.when.contains(UNCONFIRMED);
+            other.when.contains(UNCONFIRMED)
         } else if let Some(needs) = self.crash_needs() {
-            return self.is_kin_of(other) && needs.iter().all(|name| self.is_in(other, name));
-        } else if self.command != other.command {
-            return false;
+            self.is_kin_of(other) && needs.iter().all(|name| self.is_in(other, name))
+        } else {
+            let stores = self.stores_what_is_wrong(other);
+            // It can take an option to keep the size of the result right.
+            let hides_it = stores && self.shown_by != other.shown_by && self.rests_on_a_pair();
+            let may_add =
+                |name: &str| self.may_add(name) || hides_it || stores && name.starts_with("STORE");
+            self.command == other.command
+                && (self.shown_by == other.shown_by || stores)
+                && self.when.iter().all(|name| self.is_in(other, name) || self.may_lack(name))
+                && other.when.iter().all(|name| other.is_in(self, name) || may_add(name))
         }
-        let is_loose = is_rough || self.is_telling();
-        let stores = self.stores_what_is_wrong(other);
-        let has_pair = self.own_options().len() >= 2;
-        let refuses_no_zero =
-            self.symptom == "no error" && self.has(Class::Zero) && !self.options().is_empty();
-        let is_syntax =
-            |name: &str| self.ends_the_server() && self.is_telling() && is_spelling(name);
-        let may_lack = |name: &str| {
-            is_loose && is_common(name)
-                || is_rough && name == LOWER_CASE
-                || has_pair && !refuses_no_zero && name == "zero"
-                || refuses_no_zero && name == EXISTING_KEY
-                || is_syntax(name)
-        };
-        let may_add = |name: &str| match is_option(name) {
-            false => is_loose || has_pair || refuses_no_zero,
-            true => {
-                is_loose && self.only_leads_up(name)
-                    || stores && name.starts_with("STORE")
-                    || is_syntax(name)
-            }
-        };
-        (self.shown_by == other.shown_by || stores)
-            && self.when.iter().all(|name| self.is_in(other, name) || may_lack(name))
-            && other.when.iter().all(|name| other.is_in(self, name) || may_add(name))
+    }
+
+    /// Whether the two differ in everyday state alone, which is what stays of a flaky failure's script.
+    pub(crate) fn is_roughly(&self, other: &Cause) -> bool {
+        let rough = |it: &Cause| Cause { when: it.select(|name| !is_common(name)), ..it.clone() };
+        self.command == other.command && rough(self) == rough(other)
+    }
+
+    /// Whether the same bug may be shrunk without one of this cause's traits.
+    fn may_lack(&self, name: &str) -> bool {
+        (self.is_telling() || self.is_rough()) && is_common(name)
+            || self.is_rough() && name == LOWER_CASE
+            || self.rests_on_a_pair() && name == "zero"
+            || self.rests_on_a_zero() && name == EXISTING_KEY
+            || self.is_mere_syntax(name)
+    }
+
+    /// Whether the same bug may be shrunk with one more trait. An option's damage to one named field is
+    /// the same whatever other options it comes with.
+    fn may_add(&self, name: &str) -> bool {
+        let is_marked = self.is_telling() || self.is_rough();
+        if is_option(name) {
+            is_marked && self.only_leads_up(name)
+                || self.is_mere_syntax(name)
+                || self.symptom.contains(" in ")
+                    && self.shown_by.is_some()
+                    && !self.own_options().is_empty()
+        } else {
+            is_marked || self.rests_on_a_pair() || self.rests_on_a_zero()
+        }
+    }
+
+    /// Each try of a fault is slow, so it is seldom shrunk to the end.
+    fn is_rough(&self) -> bool {
+        self.is_fatal() && !self.options().is_empty()
+    }
+
+    fn rests_on_a_pair(&self) -> bool {
+        // Shrinking would have made a circle of a box that the bug does not need.
+        self.symptom == WRONG_VALUE
+            && (self.own_options().len() >= 2 || self.when.contains("BYBOX"))
+    }
+
+    /// An option takes a zero that it should refuse.
+    fn rests_on_a_zero(&self) -> bool {
+        self.symptom == "no error" && self.has(Class::Zero) && !self.options().is_empty()
+    }
+
+    fn is_mere_syntax(&self, name: &str) -> bool {
+        self.ends_the_server() && self.is_telling() && is_option(name) && is_spelling(name)
     }
 
     /// Whether an option only brings about what earlier commands could: by waiting, or as one more operation.
@@ -93,7 +119,8 @@ impl Cause {
     /// depends on what is in memory, so a try in one of them proves nothing either way.
     pub(super) fn crash_needs(&self) -> Option<Traits> {
         let options = (self.symptom == "crash").then(|| self.own_options())?;
-        (!options.is_empty()).then(|| &options | &self.select(is_odd_value))
+        (!options.is_empty())
+            .then(|| &options | &self.select(|name| is_odd(name) && name != LOWER_CASE))
     }
 
     /// Whether the other cause may be this one in a kindred command.
@@ -170,21 +197,141 @@ impl Case<'_> {
 mod tests {
     use super::*;
 
-    fn covers(known: &str, found: &str) -> bool {
-        let cause =
-            |when: &str| Cause::new("lset", when.split(", ").map(Into::into).collect(), "no error");
-        cause(known).covers(&cause(found))
+    /// Reads `command (traits) symptom <read>`.
+    fn cause(text: &str) -> Cause {
+        let (command, rest) = text.split_once(" (").unwrap();
+        let (when, rest) = rest.split_once(") ").unwrap();
+        let (symptom, read) = rest.split_once(" <").unwrap_or((rest, ""));
+        let when = when.split(", ").filter(|name| !name.is_empty()).map(Into::into).collect();
+        let shown_by = read.strip_suffix('>').map(Into::into);
+        Cause { shown_by, ..Cause::new(command, when, symptom) }
+    }
+
+    /// Each row has a command and a symptom, a cause's traits, and the traits that it does and does not cover.
+    #[test]
+    fn a_cause_covers_leftovers_of_shrinking_and_no_other_bug() {
+        let rows: &[(_, _, _, &[&str], &[&str])] = &[
+            (
+                "lset",
+                "no error",
+                "existing key, nan",
+                &["existing key, nan, zero", "nan, zero"],
+                &["existing key, nan, REV", "existing key"],
+            ),
+            ("set", "no error", "EX|PX", &["EX|EXAT"], &["EXAT", "EX, zero"]),
+            ("lset", "no error", "existing key", &[], &["zero"]),
+            ("lset", "no error", "existing key, zero", &[], &["existing key, nan, zero"]),
+            (
+                "lset",
+                "no error",
+                "number past 32 bits",
+                &["number past 31 bits"],
+                &["number past 53 bits"],
+            ),
+            (
+                "sort",
+                "wrong value",
+                "LIMIT",
+                &["LIMIT, STORE"],
+                &["LIMIT, key: ttl", "DESC, LIMIT"],
+            ),
+            (
+                "zrange",
+                "wrong value",
+                "BYSCORE, LIMIT, zero",
+                &[],
+                &["BYSCORE, LIMIT", "BYSCORE, LIMIT, nan, zero"],
+            ),
+            (
+                "zadd",
+                "wrong value",
+                "GT, INCR, zero",
+                &["GT, INCR, infinity"],
+                &["GT", "CH, GT, INCR"],
+            ),
+            (
+                "xgroup",
+                "unexpected error",
+                "CREATE, MKSTREAM",
+                &[],
+                &["CREATE, MKSTREAM, lax number"],
+            ),
+            (
+                "georadius",
+                "no error",
+                "COUNT, existing key, zero",
+                &["COUNT, wrong-type key, zero"],
+                &["COUNT, nan"],
+            ),
+            (
+                "xread",
+                "array for map",
+                "STREAMS, resp3",
+                &["$, BLOCK, STREAMS, resp3"],
+                &["COUNT, STREAMS, resp3"],
+            ),
+            (
+                "geosearch",
+                "hang",
+                "FROMMEMBER, nan",
+                &["FROMLONLAT, nan"],
+                &["FROMMEMBER", "DESC, FROMMEMBER, nan"],
+            ),
+            (
+                "geosearch",
+                "crash",
+                "BYBOX, DESC, key: large, lower-case option",
+                &["BYRADIUS, DESC"],
+                &["ASC, BYBOX"],
+            ),
+            ("xclaim", "wrong value in lag <xinfo>", "FORCE, zero", &["FORCE, TIME"], &["TIME"]),
+            ("xclaim", "wrong value in lag <xinfo>", "zero", &[], &["TIME, zero"]),
+            (
+                "geosearch",
+                "wrong value",
+                "BYBOX",
+                &["BYBOX, infinity"],
+                &["BYBOX, COUNT", "BYRADIUS"],
+            ),
+            ("linsert", "crash", "AFTER, in a transaction", &[], &["AFTER"]),
+        ];
+        for (command, symptom, when, covered, others) in rows {
+            let with = |when: &str| cause(&format!("{command} ({when}) {symptom}"));
+            covered.iter().for_each(|it| assert!(with(when).covers(&with(it)), "{when}: {it}"));
+            others.iter().for_each(|it| assert!(!with(when).covers(&with(it)), "{when}: {it}"));
+        }
     }
 
     #[test]
-    fn a_cause_covers_leftovers_of_shrinking_and_no_other_bug() {
-        assert!(covers("existing key, nan", "existing key, nan, zero"));
-        assert!(covers("EX|PX, existing key", "EX|EXAT, existing key"));
-        assert!(covers("existing key, nan", "nan, zero"));
-        assert!(!covers("existing key", "zero"));
-        assert!(!covers("existing key, nan", "existing key, nan, REV"));
-        assert!(!covers("existing key, nan", "existing key"));
-        assert!(!covers("existing key, zero", "existing key, nan, zero"));
-        assert!(!covers("LIMIT, existing key", "LIMIT, existing key, key: ttl"));
+    fn a_cause_reaches_another_command_or_read_only_for_a_reason() {
+        let covers = |known, found| cause(known).covers(&cause(found));
+        assert!(covers("sort (ALPHA) crash", "sort_ro (ALPHA) crash"));
+        assert!(!covers("sort (DESC) crash", "georadius (DESC) crash"));
+        assert!(!covers("lpop (nan) crash", "rpop (nan) crash"));
+        assert!(!covers("sort (ALPHA) wrong value", "sort_ro (ALPHA) wrong value"));
+        assert!(covers("get (unconfirmed) crash", "set (unconfirmed) crash"));
+        assert!(!covers("get (unconfirmed) crash", "get () crash"));
+        assert!(covers("zrangestore (REV) wrong value", "zrangestore (REV) wrong value <zrange>"));
+        assert!(!covers("zrangestore (REV) wrong value", "zrangestore (REV) wrong value <pttl>"));
+        assert!(!covers("zadd (NX) wrong value", "zadd (NX) wrong value <zrange>"));
+    }
+
+    #[test]
+    fn a_check_is_known_by_the_server_s_words_and_the_value() {
+        let shares = |command: &str, first: &str, second: &str, said: &str| {
+            let got = &format!("(error) ERR {said}");
+            let causes =
+                [first, second].map(|it| cause(&format!("{command} ({it}) unexpected error")));
+            let [first, second] = causes.each_ref().map(|it| Case { got, ..Case::bare(it) });
+            first.shares_a_check(second)
+        };
+        assert!(shares("zrange", "+, BYLEX", "BYSCORE, REV, infinity", "min > max"));
+        assert!(shares("xgroup", "CREATE, MKSTREAM", "CREATE", "Bad: a name starts with a digit"));
+        assert!(shares("xpending", "+", "-", "Invalid stream ID specified"));
+        assert!(shares("lrange", "number past 31 bits", "number past 32 bits", "out of range"));
+        assert!(!shares("zadd", "CH, GT", "LT, XX", "that will not do"));
+        assert!(!shares("zadd", "CH", "CH, GT", "syntax error"));
+        assert!(!shares("zadd", "nan", "CH, GT", "internal error"));
+        assert!(!shares("zadd", "nan", "infinity", "value is not a valid float"));
     }
 }

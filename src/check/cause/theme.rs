@@ -46,7 +46,6 @@ impl Theme {
     /// How many unrelated commands, or types, show that it runs through a server.
     fn witnesses(&self) -> usize {
         match self {
-            Theme::Says(words) if words.split(' ').count() < PLAIN_WORDS => usize::MAX,
             Theme::Says(_) | Theme::SpoilsWhatItMoves => 2,
             _ => 3,
         }
@@ -119,12 +118,12 @@ impl Cause {
     }
 }
 
-/// An error's first clause that names a check, or else all of it. A stock error has none.
+/// An error's first clause that names a check. A stock error has none.
 fn own_words(said: &str) -> Option<String> {
     let said = said.to_lowercase();
     let (_code, words) = said.strip_prefix("(error) ")?.split_once(' ')?;
     let clause = words.split(": ").find(|clause| clause.split(' ').count() >= PLAIN_WORDS);
-    (!STOCK_ERRORS.iter().any(|part| said.contains(part))).then(|| clause.unwrap_or(words).into())
+    clause.filter(|_| !STOCK_ERRORS.iter().any(|part| said.contains(part))).map(Into::into)
 }
 
 /// The themes that run through these cases.

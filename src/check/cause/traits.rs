@@ -74,11 +74,13 @@ pub fn form_of(command: &Command, argv: &[Bytes]) -> Traits {
 }
 
 /// If an argument is a time, its plainest value. A deadline is far enough away to type the rest of a
-/// script, and a timeout is over at once.
+/// script, a timeout is over at once, and a claim asks for no idle time.
 pub fn plain_time(command: &Command, argv: &[Bytes], at: usize) -> Option<&'static str> {
     let timeout = if command.name.ends_with("mpop") { 1 } else { argv.len() - 1 };
     if command.blocks && command.family != Family::Stream && at == timeout {
         return Some("0.01");
+    } else if command.name.ends_with("claim") && at == 4 {
+        return Some("0");
     }
     let by_name = command
         .name

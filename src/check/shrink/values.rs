@@ -12,8 +12,9 @@ use crate::check::plan::{Plan, Step};
 const REACH: usize = 16;
 const WORDS: [&str; 3] = ["a", "b", "c"];
 const NUMBERS: [&str; 3] = ["1", "2", "3"];
-/// The least number of each size, and the largest that fits 63 bits.
-const MAGNITUDES: [i128; 6] = [1000, 1 << 31, 1 << 32, 1 << 53, (1 << 63) - 1, 1 << 63];
+/// The least number of each size, and the largest that fit 53 and 63 bits.
+const MAGNITUDES: [i128; 7] =
+    [1000, 1 << 31, 1 << 32, (1 << 53) - 1, 1 << 53, (1 << 63) - 1, 1 << 63];
 
 impl Shrinker<'_> {
     pub(super) fn simplify_values(&mut self) {
