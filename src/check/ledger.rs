@@ -65,8 +65,8 @@ impl Ledger {
             self.suspect(&finding.cause);
         }
         let name = self.name_of(&finding).clone();
-        let is_named_alike = name.covers(&finding.cause)
-            && (&name.command, &name.shown_by) == (&finding.cause.command, &finding.cause.shown_by);
+        let bare = |cause: &Cause| Cause { when: Traits::new(), ..cause.clone() };
+        let is_named_alike = name.covers(&finding.cause) && bare(&name) == bare(&finding.cause);
         finding.cause = name;
         let Finding { cause, .. } = &finding;
         self.findings.retain(|other, it| it.known || other == cause || !cause.covers(other));

@@ -247,3 +247,28 @@ fn a_known_bad_move_is_not_blamed_on_a_later_write() {
     let scripts = ["RPUSH a x; RENAME a b; LLEN b", "HSET a f v; RENAME a b; HSETNX b g v; HLEN b"];
     assert_eq!(causes(target, &scripts)[1], None);
 }
+
+#[test]
+fn a_size_shrinks_together_with_the_number_that_goes_with_it() {
+    let misses_the_end = |call: &mut Call| {
+        if call.is("lindex")
+            && call.integer(2).map(|index| index + 1) == call.on_key("LLEN", 1).integer()
+        {
+            call.answer(Reply::Bulk(b"other".into()));
+        }
+    };
+    let script = format!("RPUSH l{}; LINDEX l 1999", " x".repeat(2000));
+    assert_alike(misses_the_end, &[&script], "LINDEX (existing key): wrong value");
+}
+
+#[test]
+fn ways_of_watching_are_causes_of_their_own() {
+    let watches_one_key = |call: &mut Call| {
+        if call.is("watch") {
+            call.argv.truncate(2);
+        }
+    };
+    let scripts = ["WATCH a b; SET b x; MULTI; EXEC", "WATCH a b; SADD b x; MULTI; GET a; EXEC"];
+    let cause = "EXEC (in a transaction, several watched keys): empty array for null";
+    assert_alike(watches_one_key, &scripts, cause);
+}

@@ -1,5 +1,6 @@
 //! How soon campaigns find one narrow fault in an otherwise correct server: see docs/power.md.
 
+mod baselines;
 mod campaigns;
 #[path = "../../fuzz/src/encode.rs"]
 mod encode;
@@ -7,7 +8,7 @@ mod fault;
 #[allow(dead_code, reason = "the test-bed's own tests use the rest")]
 #[path = "../check/faulty.rs"]
 mod faulty;
-mod hiding;
+
 mod kinds;
 mod sweep;
 

@@ -11,7 +11,11 @@ impl Cause {
     /// Whether the other cause is this one again, shrunk otherwise.
     pub(crate) fn covers(&self, other: &Cause) -> bool {
         if self.symptom != other.symptom {
-            false
+            // Options that a server mixes up are not checked as they should be, either.
+            let mut options = self.own_options().into_iter();
+            (self.command == other.command && self.symptom == WRONG_VALUE && options.len() >= 2)
+                && (other.symptom.contains("error") && other.shown_by.is_none())
+                && options.all(|option| self.is_in(other, &option))
         } else if self.symptom == "crash" && self.when.contains(UNCONFIRMED) {
             // Its command is only the last of a pipeline.
             other.when.contains(UNCONFIRMED)
@@ -108,11 +112,14 @@ impl Cause {
 
     /// Whether the other cause stores the result that this one's options get wrong.
     fn stores_what_is_wrong(&self, other: &Cause) -> bool {
-        let is_content =
-            |cause: &Cause| !matches!(cause.shown_by.as_deref(), Some("pttl" | "keys" | "exec"));
         let stores = self.command.ends_with("store")
             || self.shown_by.is_none() && self.is_in(other, "STORE");
-        stores && !self.options().is_empty() && is_content(self) && is_content(other)
+        stores && !self.options().is_empty() && self.is_about_content() && other.is_about_content()
+    }
+
+    /// Whether it is about what a key holds, and not its being there, its deadline or its watchers.
+    fn is_about_content(&self) -> bool {
+        !matches!(self.shown_by.as_deref(), Some("pttl" | "keys" | "exec"))
     }
 
     /// What it takes to crash the server with an option that the command's kin share. Such a crash often
@@ -182,6 +189,15 @@ impl Case<'_> {
                     && (share_a_value || same_words && !options.is_empty());
         } else if both(&Cause::ends_the_server) {
             return same_options && are_huge || both(&|it| it.when.contains(LARGE_KEY));
+        }
+        let is_pending = |it: &Cause| {
+            it.symptom == "wrong value in pending" || it.shown_by.as_deref() == Some("xpending")
+        };
+        let is_content = |it: &Cause| it.symptom == WRONG_VALUE && it.is_about_content();
+        if own.shown_by != other.shown_by && same_options {
+            // One read or another shows it, or the reply itself.
+            return both(&is_pending) && both(&|it| it.shown_by.is_some())
+                || both(&is_content) && share_a_value && values == other_values;
         }
         own.symptom == other.symptom
             && match own.symptom.as_str() {
@@ -314,6 +330,9 @@ mod tests {
         assert!(covers("zrangestore (REV) wrong value", "zrangestore (REV) wrong value <zrange>"));
         assert!(!covers("zrangestore (REV) wrong value", "zrangestore (REV) wrong value <pttl>"));
         assert!(!covers("zadd (NX) wrong value", "zadd (NX) wrong value <zrange>"));
+        assert!(covers("zadd (INCR, LT) wrong value", "zadd (INCR, LT, NX) no error"));
+        assert!(!covers("zadd (INCR, LT) wrong value", "zadd (INCR, NX) no error"));
+        assert!(!covers("zadd (INCR) wrong value", "zadd (INCR) no error"));
     }
 
     #[test]

@@ -10,7 +10,7 @@ use crate::check::Error;
 use crate::check::cause::{Cause, EITHER, IN_TRANSACTION, RESP3, Traits, keyword, keywords};
 use crate::check::finding::Finding;
 use crate::check::generate::is_costly;
-use crate::check::run::{Executed, Failure};
+use crate::check::run::{Executed, Failure, Run};
 use crate::check::script::Script;
 
 impl Investigator<'_> {
@@ -56,7 +56,11 @@ impl Investigator<'_> {
             None => self.damage(sighting)?.map(|damage| (damage.cause, damage.write)),
             found => found,
         };
-        let (cause, culprit) = earlier.unwrap_or_else(|| (sighting.own_cause(), failure.request));
+        let (mut cause, culprit) =
+            earlier.unwrap_or_else(|| (sighting.own_cause(), failure.request));
+        if culprit == failure.request && failure.wrongly_aborts().is_some() {
+            cause.when.extend(watch_traits(&sighting.run));
+        }
         let script =
             Script { plan: sighting.plan(), overlooked: self.quirks_met(sighting)?, tries };
         Ok((Finding::of_failure(cause, &script, failure), culprit))
@@ -101,13 +105,7 @@ fn lingering_protocol(sighting: &Sighting) -> Option<(Cause, usize)> {
 
 /// If a transaction is wrongly aborted or wrongly run, the write that its WATCH saw or missed.
 fn watched_write(Sighting { run, failure }: &Sighting) -> Option<(Cause, usize)> {
-    let is_null = |reply: &str| reply.starts_with("(n");
-    let symptom = match (is_null(&failure.expected), is_null(&failure.got)) {
-        _ if failure.sign.command != "exec" || failure.fatal => None,
-        (false, true) => Some("trips watch"),
-        (true, false) => Some("trips no watch"),
-        _ => None,
-    }?;
+    let symptom = if failure.wrongly_aborts()? { "trips watch" } else { "trips no watch" };
     let last = |name| run.trace[..failure.request].iter().rposition(|step| step.is(name));
     let at = (last("watch")?..last("multi")?).rfind(|&at| run.trace[at].writes())?;
     let write = &run.trace[at];
@@ -118,6 +116,17 @@ fn watched_write(Sighting { run, failure }: &Sighting) -> Option<(Cause, usize)>
     let when = write.traits.iter().flatten().filter(|name| *name != RESP3).cloned().collect();
     let cause = Cause::new(write.name(), when, symptom);
     Some((Cause { shown_by: Some("exec".into()), ..cause }, at))
+}
+
+/// What is special about the way in which a script watches its keys.
+fn watch_traits(run: &Run) -> impl Iterator<Item = String> {
+    let watches = Vec::from_iter(run.trace.iter().filter(|step| step.is("watch")));
+    let traits = [
+        (watches.len() > 1, "second watch"),
+        (watches.iter().any(|watch| watch.step.keys().len() > 1), "several watched keys"),
+        (run.trace.iter().any(|step| step.is("unwatch")), "after unwatch"),
+    ];
+    traits.into_iter().filter(|(holds, _)| *holds).map(|(_, name)| name.into())
 }
 
 /// If an EXEC ends the conversation, the last request that it needs to have queued.

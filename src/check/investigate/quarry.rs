@@ -83,11 +83,18 @@ impl Quarry {
             && failure.got == self.failure.got;
         // A server can take seconds to die.
         let both_end_it = ends_the_server(&wanted.symptom) && ends_the_server(&seen.symptom);
+        // What a transaction holds, and the protocol, decide how a wrong abort looks.
+        let is_same_abort =
+            failure.wrongly_aborts().is_some_and(|it| self.failure.wrongly_aborts() == Some(it));
         // A fault inside a transaction may need none, and then shows on the queued command.
         let is_same_command =
             seen.command == wanted.command || (failure.fatal && wanted.command == "exec");
         let is_alike = is_same_command
-            && (seen.symptom == wanted.symptom || is_unmasked || is_same_refusal || both_end_it);
+            && (seen.symptom == wanted.symptom
+                || is_unmasked
+                || is_same_refusal
+                || both_end_it
+                || is_same_abort);
         (is_alike || (!self.pinned && failure.fatal))
             && failure.quirk == self.failure.quirk
             && !is_decoy

@@ -63,6 +63,12 @@ pub struct Tally {
 }
 
 impl Failure {
+    /// For an EXEC that should have been aborted or should have run, whether it was aborted.
+    pub fn wrongly_aborts(&self) -> Option<bool> {
+        let [expected, got] = [&self.expected, &self.got].map(|reply| reply.starts_with("(n"));
+        (self.sign.command == "exec" && !self.fatal && expected != got).then_some(got)
+    }
+
     pub fn is_silence(&self) -> bool {
         [Fault::Hang, Fault::Blocks].iter().any(|fault| self.got == fault.to_string())
     }

@@ -44,6 +44,7 @@ pub fn shrink(plan: Plan, test: &mut dyn FnMut(Plan) -> Trial) -> Plan {
         shrinker.simplify_clients();
         shrinker.simplify_incidents();
         shrinker.merge_steps();
+        shrinker.cut_with_numbers();
         shrinker.drop_arguments();
         shrinker.use_plainer_forms();
         shrinker.renumber_stream_ids();

@@ -1,8 +1,9 @@
-//! The pass that moves numbers together, where only their order or distance matters.
+//! The passes that move numbers together, where only their order or distance matters.
 
 use std::slice;
 
 use super::Shrinker;
+use super::steps::is;
 use crate::check::plan::Step;
 
 /// Numbers from here on are offsets, which move by whole bytes.
@@ -10,6 +11,23 @@ const FAR: i64 = 64;
 const MOST_STEPS: usize = 8;
 
 impl Shrinker<'_> {
+    /// Cuts a large value and the numbers that go with its size, such as an index just past its end.
+    pub(super) fn cut_with_numbers(&mut self) {
+        let largest = |plan: &[Step]| plan.iter().map(size).max().unwrap_or(0);
+        let mut cut = largest(&self.best).saturating_sub(2);
+        while cut > 0 && self.best.len() <= MOST_STEPS {
+            let others = self.best.iter().filter(|step| size(step) <= cut);
+            let most = others.flat_map(numbers).map(|it| it.1.unsigned_abs()).max().unwrap_or(0);
+            // A number counts elements, bytes or bits.
+            let mut amounts = [cut, 8 * cut].into_iter().filter(|&amount| amount as u64 <= most);
+            if amounts.any(|amount| self.attempt(|plan| cut_down(plan, cut, amount as i64))) {
+                cut = cut.min(largest(&self.best).saturating_sub(2));
+            } else {
+                cut /= 2;
+            }
+        }
+    }
+
     pub(super) fn shift_numbers(&mut self) {
         if self.best.len() > MOST_STEPS {
             return;
@@ -26,6 +44,37 @@ impl Shrinker<'_> {
                 let up = |it| it + i64::from((0..FAR).contains(&it));
                 self.attempt(|plan| shift(slice::from_mut(&mut plan[at]), up));
             }
+        }
+    }
+}
+
+/// How many arguments each element of a write takes; none if it writes a string.
+fn width(step: &Step) -> Option<usize> {
+    match step.command()?.name {
+        "rpush" | "lpush" | "sadd" => Some(1),
+        "hset" | "zadd" => Some(2),
+        _ => None,
+    }
+}
+
+/// How many elements or bytes a plain write has.
+fn size(step: &Step) -> usize {
+    match (width(step), step.argv()) {
+        (Some(width), [_, _, items @ ..]) => items.len() / width,
+        (None, [_, _, value]) if is(step, &["set", "append"]) => value.len(),
+        _ => 0,
+    }
+}
+
+fn cut_down(plan: &mut [Step], cut: usize, amount: i64) {
+    for step in plan {
+        let (is_large, width) = (size(step) > cut, width(step));
+        match (step.request_mut().filter(|_| is_large), width) {
+            (Some(write), Some(width)) => write.argv.truncate(write.argv.len() - cut * width),
+            (Some(write), None) => drop(write.argv[2].drain(..cut)),
+            (None, _) => shift(slice::from_mut(step), |it| {
+                if it.saturating_abs() >= amount { it - amount * it.signum() } else { it }
+            }),
         }
     }
 }

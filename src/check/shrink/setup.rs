@@ -132,12 +132,16 @@ impl Shrinker<'_> {
                 let several = of_type.flat_map(|line| construct_several(line, key, &step));
                 let replaced = singles.chain(several).chain(as_lists(&step)).any(|argv| {
                     let constructor = Step::send(step.client, argv);
+                    let is_plainer =
+                        constructor.command().is_some_and(|it| constructor_rank(it.name) < rank);
                     self.attempt(|plan| {
-                        plan[at] = constructor;
+                        plan[at] = constructor.clone();
                         let rest = plan.split_off(at);
                         plan.retain(|earlier| !sets_up(earlier));
                         plan.extend(rest);
-                    })
+                    }) || is_plainer
+                        && is(&constructor, &["set"])
+                        && self.attempt(|plan| plan[at] = constructor)
                 });
                 if replaced {
                     break;
