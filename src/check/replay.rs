@@ -7,7 +7,7 @@ use respcheck_models::Quirk;
 
 use super::Error;
 use super::baseline::{Baseline, Entry};
-use super::cause::{Cause, IN_PIPELINE, Known, Traits};
+use super::cause::{Cause, IN_PIPELINE, Known, LOST_WAKE_UP, Traits};
 use super::finding::Finding;
 use super::investigate::{Investigator, SUSPICION, Sighting};
 use super::ledger::Ledger;
@@ -183,7 +183,7 @@ pub fn reproduce(
     let patience = match entry.cause.quirk() {
         // Every run on Redis sits this one out.
         Some(Quirk::StoreWakesNobody) => Duration::from_millis(200),
-        _ if entry.cause.ends_the_server() || entry.cause.symptom == "lost wake-up" => SUSPICION,
+        _ if entry.cause.ends_the_server() || entry.cause.symptom == LOST_WAKE_UP => SUSPICION,
         _ => HANG,
     };
     let tries = entry.script.tries.max(LEAST_TRIES);

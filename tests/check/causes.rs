@@ -272,3 +272,24 @@ fn ways_of_watching_are_causes_of_their_own() {
     let cause = "EXEC (in a transaction, several watched keys): empty array for null";
     assert_alike(watches_one_key, &scripts, cause);
 }
+
+#[test]
+fn each_write_that_wakes_nobody_is_a_cause_of_its_own() {
+    let does_nothing = |call: &mut Call| {
+        if call.is("zincrby") || call.is("rename") {
+            let reply = if call.is("rename") {
+                Reply::Simple(b"OK".into())
+            } else {
+                Reply::Bulk(b"1".into())
+            };
+            call.answer(reply);
+        }
+    };
+    let scripts = [
+        "#! client 1; BZPOPMIN z 0; #! client 0; ZINCRBY z 1 a",
+        "ZADD y 1 a; #! client 1; BZPOPMIN z 0; #! client 0; RENAME y z",
+    ];
+    let expected = ["zincrby", "rename"]
+        .map(|write| Some(format!("BZPOPMIN (woken by {write}): lost wake-up")));
+    assert_eq!(causes(Faulty::new(does_nothing), &scripts), expected);
+}

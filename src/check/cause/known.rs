@@ -10,7 +10,7 @@ use respcheck_models::{Bytes, Command, Family, Quirk};
 use super::traits::{
     IN_TRANSACTION, WRONG_TYPE_KEY, is_common, is_odd_value, is_of_key, is_type, meets,
 };
-use super::{Case, Cause, EXISTING_KEY, Traits, WRONG_VALUE, pervasive};
+use super::{Case, Cause, EXISTING_KEY, LOST_WAKE_UP, Traits, WOKEN_BY, WRONG_VALUE, pervasive};
 use crate::check::kin::kin_of;
 
 /// How a failure shows: the command whose reply is wrong, and the symptom.
@@ -27,6 +27,8 @@ pub struct Known {
     /// One of the causes is a hang or a crash.
     pub hangs: bool,
     by_command: BTreeMap<String, BTreeMap<Cause, Seen>>,
+    /// The writes that have failed to wake a client, and their kin.
+    unheard: BTreeSet<String>,
 }
 
 #[derive(Clone, Default)]
@@ -53,6 +55,9 @@ impl Known {
 
     /// Notes that a request with these traits ran into a cause that ends the plan.
     pub fn add_fatal(&mut self, cause: &Cause, traits: &Traits) {
+        if let Some(write) = cause.when.iter().find_map(|name| name.strip_prefix(WOKEN_BY)) {
+            return self.unheard.extend(kin_of(write).map(String::from).chain([write.into()]));
+        }
         let is_state = |name: &&String| [EXISTING_KEY, WRONG_TYPE_KEY].contains(&name.as_str());
         let is_kept = |name: &&String| meets(traits, &[(*name).clone()].into());
         let kept = cause.when.iter().filter(is_kept).chain(traits.iter().filter(is_state));
@@ -108,9 +113,16 @@ impl Known {
         self.causes_of(command).any(|(cause, _)| cause.symptom == "crash")
     }
 
-    /// Whether a kindred command has such a cause.
-    pub fn has_twin_of(&self, cause: &Cause) -> bool {
-        self.by_command.values().flat_map(BTreeMap::keys).any(|known| known.is_twin_of(cause))
+    /// Whether such a silence is known: the same in a kindred command, or another lost wake-up.
+    pub fn has_sat_out(&self, cause: &Cause) -> bool {
+        self.by_command.values().flat_map(BTreeMap::keys).any(|known| {
+            known.is_twin_of(cause) || [known, cause].iter().all(|it| it.symptom == LOST_WAKE_UP)
+        })
+    }
+
+    /// Whether a write is known to leave a client waiting, so that it is not sent while one does.
+    pub fn wakes_nobody(&self, write: &str) -> bool {
+        self.unheard.contains(write)
     }
 
     /// Whether a write copies or renames a value, and such writes are known to damage several types.

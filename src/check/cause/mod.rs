@@ -15,10 +15,11 @@ pub use class::Class;
 pub use known::{Known, Sign};
 pub use theme::{Case, Theme, pervasive};
 pub use traits::{
-    EITHER, EXISTING_KEY, IN_PIPELINE, IN_TRANSACTION, RESP3, Traits, UNCONFIRMED, argument_traits,
-    cursor_position, form_of, keyword, keywords, plain_time, state_traits,
+    EITHER, EXISTING_KEY, IN_PIPELINE, IN_TRANSACTION, RESP3, Traits, UNCONFIRMED, WOKEN_BY,
+    argument_traits, cursor_position, form_of, keyword, keywords, plain_time, state_traits,
 };
 
+pub const LOST_WAKE_UP: &str = "lost wake-up";
 pub const WRONG_VALUE: &str = "wrong value";
 
 /// The command of a cause that runs through everything.
@@ -73,7 +74,7 @@ impl Cause {
             "dropped connection",
             "malformed reply",
             "extra reply",
-            "lost wake-up",
+            LOST_WAKE_UP,
             "no timeout",
         ];
         fatal.contains(&self.symptom.as_str())

@@ -20,6 +20,8 @@ pub const WRONG_TYPE_KEY: &str = "wrong-type key";
 pub const IN_TRANSACTION: &str = "in a transaction";
 pub const IN_PIPELINE: &str = "in a pipeline";
 pub const UNCONFIRMED: &str = "unconfirmed";
+/// Followed by the write that should have woken a client.
+pub const WOKEN_BY: &str = "woken by ";
 pub const RESP3: &str = "resp3";
 pub const LOWER_CASE: &str = "lower-case option";
 const OTHER_DATABASE: &str = "other database";

@@ -9,7 +9,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use super::Error;
-use super::cause::{Cause, IN_PIPELINE, Known, Traits, UNCONFIRMED};
+use super::cause::{Cause, IN_PIPELINE, Known, LOST_WAKE_UP, Traits, UNCONFIRMED, WOKEN_BY};
 use super::finding::Finding;
 use super::plan::Plan;
 use super::rig::Rig;
@@ -45,7 +45,14 @@ impl Sighting {
     }
 
     pub fn traits(&self) -> Traits {
-        self.run.traits_of(&self.failure).cloned().unwrap_or_default()
+        let Sighting { run, failure } = self;
+        let mut traits = run.traits_of(failure).cloned().unwrap_or_default();
+        if failure.sign.symptom == LOST_WAKE_UP {
+            let write =
+                run.trace[failure.request + 1..failure.length].iter().rfind(|it| it.writes());
+            traits.extend(write.map(|write| format!("{WOKEN_BY}{}", write.name())));
+        }
+        traits
     }
 
     /// The cause, if the failing request itself is at fault.
@@ -123,8 +130,8 @@ impl Investigator<'_> {
                 return Ok(None);
             }
             let times = if failure.fatal { 1 } else { CONFIRMATIONS.max(2 * quarry.tries) };
-            // The full wait has already been sat out for the same silence in a kindred command.
-            let is_proven = best.failure.is_silence() && self.known.has_twin_of(&best.own_cause());
+            // The full wait has already been sat out for such a silence.
+            let is_proven = best.failure.is_silence() && self.known.has_sat_out(&best.own_cause());
             let patient = quarry.waiting(if is_proven { SUSPICION } else { HANG });
             let replayed = Instant::now();
             let replays = self.replay(&best.plan(), &patient, times, Until::Done)?;

@@ -281,6 +281,7 @@ impl<'a> Runner<'a> {
         }
         let known = self.conditions.known;
         let is_fatal = known.is_delayed_fatal(command, argv)
+            || !self.waiters.is_empty() && known.wakes_nobody(command.name)
             || known.may_be_fatal(command.name) && {
                 self.flush()?;
                 known.is_fatal(command.name, &self.traits(client, command, argv))

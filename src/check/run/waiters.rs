@@ -6,6 +6,7 @@ use respcheck_models::{Bytes, Client, Command, Now, Reply, Verdict};
 
 use super::Executed;
 use super::runner::{Runner, Stop};
+use crate::check::cause::LOST_WAKE_UP;
 use crate::check::plan::{Action, Step};
 use crate::check::session::{CONTROL, Fault, pauses};
 
@@ -138,7 +139,7 @@ impl Runner<'_> {
             }
             match self.session.poll(client, self.session.patience)? {
                 Some(reply) => self.judge_waiter(client, &reply)?,
-                None => return self.stays_blocked(client, "lost wake-up"),
+                None => return self.stays_blocked(client, LOST_WAKE_UP),
             }
         }
         for client in Vec::from_iter(self.waiters.keys().copied()) {
