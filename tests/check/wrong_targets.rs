@@ -64,6 +64,10 @@ fn a_lost_ttl_is_blamed_on_the_write() {
         finding.cause.when.contains("key: ttl") && finding.cause.shown_by.is_some(),
         "{finding}"
     );
+    assert!(
+        finding.script.contains(" 3600") || finding.script.contains(" 4102444800"),
+        "{finding}"
+    );
 }
 
 #[test]

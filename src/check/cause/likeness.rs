@@ -1,8 +1,10 @@
 //! When two causes that are not equal are still one bug. Each rule needs evidence beyond a shared
 //! command and symptom, so that one bug does not hide another.
 
-use super::traits::{LOWER_CASE, UNCONFIRMED, is_common, is_odd, is_odd_value, is_option};
-use super::{Case, Cause, Class, EITHER, EXISTING_KEY, Theme, Traits, WRONG_VALUE};
+use super::traits::{
+    LOWER_CASE, UNCONFIRMED, is_common, is_odd, is_odd_value, is_of_key, is_option,
+};
+use super::{Case, Cause, Class, EITHER, Theme, Traits, WRONG_VALUE};
 use crate::check::kin::{are_kin, is_spelling};
 
 const LARGE_KEY: &str = "key: large";
@@ -45,7 +47,7 @@ impl Cause {
         (self.is_telling() || self.is_rough()) && is_common(name)
             || self.is_rough() && name == LOWER_CASE
             || self.rests_on_a_pair() && name == "zero"
-            || self.rests_on_a_zero() && name == EXISTING_KEY
+            || self.rests_on_a_zero() && is_of_key(name)
             || self.is_mere_syntax(name)
     }
 
@@ -81,7 +83,9 @@ impl Cause {
     }
 
     fn is_mere_syntax(&self, name: &str) -> bool {
+        let is_centre = matches!(name, "FROMMEMBER" | "FROMLONLAT");
         self.ends_the_server() && self.is_telling() && is_option(name) && is_spelling(name)
+            || is_centre && !self.own_options().is_empty()
     }
 
     /// Whether an option only brings about what earlier commands could: by waiting, or as one more operation.
@@ -309,6 +313,14 @@ mod tests {
                 &["BYBOX, infinity"],
                 &["BYBOX, COUNT", "BYRADIUS"],
             ),
+            (
+                "geosearch",
+                "wrong value",
+                "COUNT, FROMMEMBER",
+                &["COUNT, FROMLONLAT"],
+                &["FROMLONLAT"],
+            ),
+            ("geosearch", "wrong value", "FROMMEMBER", &[], &["FROMLONLAT"]),
             ("linsert", "crash", "AFTER, in a transaction", &[], &["AFTER"]),
         ];
         for (command, symptom, when, covered, others) in rows {

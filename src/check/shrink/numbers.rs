@@ -4,6 +4,7 @@ use std::slice;
 
 use super::Shrinker;
 use super::steps::is;
+use crate::check::cause::plain_time;
 use crate::check::plan::Step;
 
 /// Numbers from here on are offsets, which move by whole bytes.
@@ -79,10 +80,13 @@ fn cut_down(plan: &mut [Step], cut: usize, amount: i64) {
     }
 }
 
-/// The positions and values of a request's plain integers, keys aside.
+/// The positions and values of a request's plain integers. Keys are left out, and so are times: a
+/// short one would make the script a race.
 fn numbers(step: &Step) -> Vec<(usize, i64)> {
-    let keys = step.command().map(|it| it.key_positions(step.argv())).unwrap_or_default();
-    let words = step.argv().iter().enumerate().filter(|(at, _)| !keys.contains(at));
+    let (argv, Some(command)) = (step.argv(), step.command()) else { return Vec::new() };
+    let keys = command.key_positions(argv);
+    let is_free = |at: usize| !keys.contains(&at) && plain_time(command, argv, at).is_none();
+    let words = argv.iter().enumerate().skip(1).filter(|&(at, _)| is_free(at));
     let integer = |word: &[u8]| {
         let number: i64 = str::from_utf8(word).ok()?.parse().ok()?;
         (number.to_string().as_bytes() == word).then_some(number)

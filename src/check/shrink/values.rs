@@ -176,7 +176,7 @@ fn plainer(old: &[u8]) -> Vec<Bytes> {
         Class::LaxNumber => &["01", "+1", "-0"],
         Class::Underscored => &["1_0"],
         Class::Infinite if sign < 0 => &["-1", "inf", "-inf"],
-        Class::Infinite => &["inf"],
+        Class::Infinite => &["100000000", "9223372036854775807", "inf"],
         Class::Symbol(b'$' | b'*') => &["0"],
         Class::Symbol(b'-') => &["0", "[!"],
         Class::Symbol(b'+') => &["[z"],
