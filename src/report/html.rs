@@ -23,8 +23,8 @@ struct Page<'a> {
     plot: String,
 }
 
-/// A finding, and its variants in other commands.
-type Bug<'a> = (Card<'a>, Vec<Card<'a>>);
+/// A finding, the commands of its variants, and the variants.
+type Bug<'a> = (Card<'a>, String, Vec<Card<'a>>);
 
 struct Card<'a> {
     finding: &'a Finding,
@@ -40,7 +40,9 @@ pub fn render(report: &Report) -> String {
     findings.sort_by_key(|(finding, _)| finding.family());
     let groups = findings.chunk_by(|a, b| a.0.family() == b.0.family());
     let groups = groups.map(|group| {
-        let bugs = group.iter().map(|&bug| (card(bug), report.likes(bug.0).map(card).collect()));
+        let bugs = group.iter().map(|&bug| {
+            (card(bug), report.also_in(bug.0), report.likes(bug.0).map(card).collect())
+        });
         (coverage::group_of(group[0].0), bugs.collect())
     });
     let new = findings.iter().filter(|(finding, _)| !finding.known).count();

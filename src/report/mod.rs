@@ -58,6 +58,12 @@ impl Report {
         self.findings().filter(|(finding, _)| finding.like.as_ref() == Some(&first.cause))
     }
 
+    /// The commands of those findings; empty if there is none.
+    fn also_in(&self, first: &Finding) -> String {
+        let commands = self.likes(first).map(|(other, _)| other.command.to_uppercase());
+        Vec::from_iter(BTreeSet::from_iter(commands)).join(", ")
+    }
+
     pub fn write(&self, folder: &Path) -> Result<(), Error> {
         let write = |name: &str, text: &str| {
             let path = folder.join(name);

@@ -1,6 +1,5 @@
 //! The summary that a run prints.
 
-use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::{Report, log_path};
@@ -18,8 +17,7 @@ pub fn terminal(report: &Report, folder: &Path, target: &[String]) -> String {
     let mut lines = Vec::new();
     let new_bugs = Vec::from_iter(report.bugs().filter(|(finding, _)| !finding.known));
     for (index, &(finding, path)) in new_bugs.iter().enumerate() {
-        let others = report.likes(finding).map(|(other, _)| other.command.to_uppercase());
-        let others = Vec::from_iter(BTreeSet::from_iter(others)).join(", ");
+        let others = report.also_in(finding);
         let also = (!others.is_empty()).then(|| format!("  also in:  {others}"));
         if index < WHOLE {
             lines.extend(whole(finding).into_iter().chain(also));

@@ -67,3 +67,21 @@ fn a_finding_fails_the_gate_until_it_is_accepted_and_stays_text() {
             .contains("No longer reproduces: LLEN")
     );
 }
+
+#[test]
+fn one_bug_in_two_commands_is_shown_once_with_a_script_for_each() {
+    let server = WrongServer::start(|call| {
+        if (call.is("lpushx") || call.is("rpushx")) && *call.reply() == Reply::Integer(0) {
+            call.answer(Reply::Integer(1));
+        }
+    });
+    let desk = Desk::new();
+    let ran =
+        desk.exits(1, &format!("check {} --only list --plans 12 --seed 1 --out a", server.url));
+    assert!(ran.out.contains("  also in:  RPUSHX\n"), "{}", ran.out);
+    assert!(ran.out.contains("1 new finding (and 1 variant), 0 known"), "{}", ran.out);
+    assert!(desk.read("a/report.html").contains("Also in <code>RPUSHX</code>"));
+    let findings = &desk.report("a")["findings"];
+    assert_eq!(findings[1]["like"], findings[0]["cause"]);
+    desk.exits(1, &format!("replay a/{} {}", findings[1]["script"].as_str().unwrap(), server.url));
+}

@@ -124,16 +124,8 @@ impl Job<'_> {
             let done = match *limit {
                 Limit::Plans(plans) if number >= plans => break,
                 Limit::Plans(plans) => number as f64 / plans as f64,
-                Limit::Time(time) => {
-                    let spent = started.elapsed().saturating_sub(
-                        self.shrinking
-                            .min(time.clamp(SHRINK_ALLOWANCE, FULL_ALLOWANCE).max(time / 2)),
-                    );
-                    if spent >= time {
-                        break;
-                    }
-                    spent.div_duration_f64(time)
-                }
+                Limit::Time(_) if self.is_out_of_time(started) => break,
+                Limit::Time(time) => self.spent(started, time).div_duration_f64(time),
             };
             let (run, suspects) = self.run(self.rig.plan(*seed, number))?;
             self.work.exploring = started.elapsed().saturating_sub(self.shrinking);
@@ -148,13 +140,23 @@ impl Job<'_> {
                 return Err(Error::Interrupted);
             }
             self.follow_up(&run, number, suspects)?;
-            self.follow_leads(number)?;
+            self.follow_leads(number, started)?;
             let judged = run.tally.judged();
             let judged = judged + self.shared.judged.fetch_add(judged, Ordering::Relaxed);
             let new_findings = self.shared.ledger().new_findings();
             (self.shared.progress)(Progress { done, judged, new_findings });
         }
         Ok(())
+    }
+
+    /// How much of its `time` the job has used.
+    fn spent(&self, started: Instant, time: Duration) -> Duration {
+        let allowance = time.clamp(SHRINK_ALLOWANCE, FULL_ALLOWANCE).max(time / 2);
+        started.elapsed().saturating_sub(self.shrinking.min(allowance))
+    }
+
+    fn is_out_of_time(&self, started: Instant) -> bool {
+        matches!(self.shared.campaign.limit, Limit::Time(time) if self.spent(started, time) >= time)
     }
 
     /// Runs a plan, and tells whether silence was taken for a hang before the full wait.
@@ -166,13 +168,14 @@ impl Job<'_> {
     }
 
     /// Puts new findings to their commands' kin, which would otherwise turn up one seed at a time.
-    fn follow_leads(&mut self, number: u64) -> Result<(), Error> {
+    fn follow_leads(&mut self, number: u64, started: Instant) -> Result<(), Error> {
         while !self.shared.halt.load(Ordering::Relaxed)
+            && !self.is_out_of_time(started)
             && let Some(plan) = self.leads.pop()
         {
-            let started = Instant::now();
+            let sent = Instant::now();
             let (run, suspects) = self.run(plan)?;
-            self.shrinking += started.elapsed();
+            self.shrinking += sent.elapsed();
             self.follow_up(&run, number, suspects)?;
         }
         Ok(())

@@ -2,7 +2,7 @@
 //! command and symptom, so that one bug does not hide another.
 
 use super::traits::{
-    LOWER_CASE, UNCONFIRMED, is_common, is_odd, is_odd_value, is_of_key, is_option,
+    LOWER_CASE, UNCONFIRMED, is_common, is_odd, is_odd_value, is_of_key, is_option, is_type,
 };
 use super::{Case, Cause, Class, EITHER, Theme, Traits, WRONG_VALUE};
 use crate::check::kin::{are_kin, is_spelling};
@@ -136,9 +136,10 @@ impl Cause {
 
     /// Whether the other cause may be this one in a kindred command.
     pub(crate) fn is_twin_of(&self, other: &Cause) -> bool {
+        let is_special = |name: &str| is_odd(name) || name.starts_with("key: ") && !is_type(name);
         self.command != other.command
             && (&self.symptom, &self.shown_by) == (&other.symptom, &other.shown_by)
-            && self.select(is_odd) == other.select(is_odd)
+            && self.select(is_special) == other.select(is_special)
             && self.is_kin_of(other)
             && self.own_options() == other.own_options()
     }

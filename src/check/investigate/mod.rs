@@ -19,8 +19,7 @@ use super::session::HANG;
 use super::shrink::{Trial, shrink};
 use quarry::Quarry;
 
-/// The longest that one failure is shrunk for. One that comes and goes gets a third of it, and one that
-/// looks known a seventh.
+/// The longest that one failure is shrunk for.
 const SHRINK_TIME: Duration = Duration::from_secs(15);
 /// So much silence suggests that a server hangs, or is busy dying. Only the full wait proves it.
 pub const SUSPICION: Duration = Duration::from_secs(1);
@@ -91,12 +90,7 @@ impl Investigator<'_> {
         failure: &Failure,
         is_doubtful: bool,
     ) -> Result<Option<(Finding, Traits)>, Error> {
-        let mut quarry = Quarry::new(
-            failure,
-            run.is_explained(failure, &self.known),
-            self.rig.survey().profile.owned,
-            self.known.hangs,
-        );
+        let mut quarry = Quarry::new(run, failure, &self.known, self.rig.survey().profile.owned);
         let plan = run.reproducer(failure);
         let Some(mut best) = self.pin(&plan, &mut quarry, is_doubtful)? else {
             let is_dropped =
@@ -111,15 +105,7 @@ impl Investigator<'_> {
             self.known.allow(&first.command);
         }
         let replays = loop {
-            let deadline = started
-                + SHRINK_TIME
-                    / if quarry.explained {
-                        7
-                    } else if quarry.tries > 1 {
-                        3
-                    } else {
-                        1
-                    };
+            let deadline = started + quarry.shrink_time();
             best = self.shrink_to_the_write(best, &mut quarry, deadline)?;
             if let Some(cause) = self.known_fault(&best).cloned() {
                 let finding = Finding::of_failure(cause, &Script::new(best.plan()), &best.failure);

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::SUSPICION;
+use super::{SHRINK_TIME, SUSPICION};
 use crate::check::cause::{Known, ends_the_server};
 use crate::check::run::{Care, Failure, Run};
 use crate::check::session::HANG;
@@ -17,7 +17,7 @@ pub struct Quarry {
     /// A fault in a pipeline could be any request's, until a lock-step run says which.
     pinned: bool,
     /// A known cause accounted for it from the start.
-    pub explained: bool,
+    explained: bool,
     owned: bool,
     pub care: Care,
     pub patience: Duration,
@@ -27,14 +27,14 @@ pub struct Quarry {
 
 impl Quarry {
     /// A server that is `owned` is not waited for long, since it is restarted if it was only slow.
-    pub fn new(failure: &Failure, explained: bool, owned: bool, hangs: bool) -> Self {
+    pub fn new(run: &Run, failure: &Failure, known: &Known, owned: bool) -> Self {
         Quarry {
             failure: failure.clone(),
             pinned: !failure.fatal,
-            explained,
+            explained: run.is_explained(failure, known),
             owned,
             care: if failure.fatal { Care::Pinning } else { Care::Describing },
-            patience: if failure.is_silence() || (owned && (failure.fatal || hangs)) {
+            patience: if failure.is_silence() || (owned && (failure.fatal || known.hangs)) {
                 SUSPICION
             } else if owned {
                 3 * SUSPICION
@@ -57,6 +57,15 @@ impl Quarry {
     /// Gives up haste after a plan that seemed to hang `took` so long, and tells whether that will help.
     pub fn slow_down(&mut self, took: Duration) -> bool {
         std::mem::replace(&mut self.patience, CAREFUL).max(took) < CAREFUL
+    }
+
+    /// A failure that looks known, or comes and goes, is worth less time.
+    pub fn shrink_time(&self) -> Duration {
+        match (self.explained, self.tries) {
+            (true, _) => SHRINK_TIME / 7,
+            (false, 2..) => SHRINK_TIME / 3,
+            (false, _) => SHRINK_TIME,
+        }
     }
 
     /// Whether it is known which request fails.
