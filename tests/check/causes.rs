@@ -293,3 +293,15 @@ fn each_write_that_wakes_nobody_is_a_cause_of_its_own() {
         .map(|write| Some(format!("BZPOPMIN (woken by {write}): lost wake-up")));
     assert_eq!(causes(Faulty::new(does_nothing), &scripts), expected);
 }
+
+#[test]
+fn a_wrong_null_is_one_cause_in_both_protocols() {
+    let has_no_empty_range = |call: &mut Call| {
+        if call.is("lrange") && call.reply().items().is_empty() {
+            let null = call.ask(&["GET", "missing"]);
+            call.answer(null);
+        }
+    };
+    let scripts = ["LRANGE l 1 2", "HELLO 3; LRANGE l 1 2"];
+    assert_alike(has_no_empty_range, &scripts, "LRANGE: null string for array");
+}

@@ -95,6 +95,10 @@ impl Quarry {
         // What a transaction holds, and the protocol, decide how a wrong abort looks.
         let is_same_abort =
             failure.wrongly_aborts().is_some_and(|it| self.failure.wrongly_aborts() == Some(it));
+        // RESP3's one null is either of RESP2's.
+        let is_same_null = wanted.symptom.strip_prefix("null for ").is_some_and(|due| {
+            seen.symptom.starts_with("null ") && seen.symptom.ends_with(&format!(" for {due}"))
+        });
         // A fault inside a transaction may need none, and then shows on the queued command.
         let is_same_command =
             seen.command == wanted.command || (failure.fatal && wanted.command == "exec");
@@ -103,7 +107,8 @@ impl Quarry {
                 || is_unmasked
                 || is_same_refusal
                 || both_end_it
-                || is_same_abort);
+                || is_same_abort
+                || is_same_null);
         (is_alike || (!self.pinned && failure.fatal))
             && failure.quirk == self.failure.quirk
             && !is_decoy
