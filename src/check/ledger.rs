@@ -135,7 +135,7 @@ impl Ledger {
             }
         }
         let cause = finding.cause.clone();
-        if failure.fatal && finding.failed_replays > 0 {
+        if (failure.fatal || cause.is_fatal()) && finding.failed_replays > 0 {
             self.avoid(&cause, traits);
         } else if cause.shown_by.is_some() {
             Arc::make_mut(&mut self.known).add_sign(&cause, failure.sign.clone());

@@ -1,5 +1,6 @@
 //! One bug is one cause, in whatever shape a plan meets it.
 
+use std::cell::Cell;
 use std::sync::atomic::AtomicBool;
 
 use respcheck::Family;
@@ -304,4 +305,17 @@ fn a_wrong_null_is_one_cause_in_both_protocols() {
     };
     let scripts = ["LRANGE l 1 2", "HELLO 3; LRANGE l 1 2"];
     assert_alike(has_no_empty_range, &scripts, "LRANGE: null string for array");
+}
+
+#[test]
+fn a_wrong_reply_that_is_a_crash_when_replayed_gives_the_crash() {
+    let calls = Cell::new(0);
+    let target = Faulty::new(move |call| {
+        if call.is("llen") && *call.reply() == Reply::Integer(1) {
+            call.answer(Reply::Integer(9));
+            call.crashes = calls.replace(1) > 0;
+        }
+    });
+    let cause = "LLEN (existing key): crash";
+    assert_eq!(causes(target, &["RPUSH l a; LLEN l"]), [Some(cause.into())]);
 }

@@ -66,6 +66,8 @@ struct Replays {
     ran: u32,
     failed: u32,
     last: Option<Sighting>,
+    /// A fault that came in place of a wrong reply, and ended the replays.
+    fault: Option<Sighting>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -83,7 +85,8 @@ pub struct Investigator<'a> {
 impl Investigator<'_> {
     /// Gives the finding, and the traits of the request that failed before any shrinking. There is
     /// none if the failure comes down to a known cause's damage, if it looks known and could not be
-    /// shrunk far enough to say otherwise, or if it `is_doubtful` and does not happen again.
+    /// shrunk far enough to say otherwise, or if it `is_doubtful` and does not happen again. A wrong reply
+    /// whose replay ends in a fault, as when memory is corrupt, gives the finding of that fault.
     pub fn investigate(
         &mut self,
         run: &Run,
@@ -92,10 +95,10 @@ impl Investigator<'_> {
     ) -> Result<Option<(Finding, Traits)>, Error> {
         let mut quarry = Quarry::new(run, failure, &self.known, self.rig.survey().profile.owned);
         let plan = run.reproducer(failure);
-        let Some(mut best) = self.pin(&plan, &mut quarry, is_doubtful)? else {
-            let is_dropped =
-                is_doubtful || (!failure.fatal && self.ends_in_a_fault(&plan, &quarry)?);
-            return Ok((!is_dropped).then(|| self.unconfirmed(plan, failure)));
+        let mut best = match self.pin(&plan, &mut quarry, is_doubtful)? {
+            Replays { last: Some(sighting), .. } => sighting,
+            Replays { fault: Some(it), .. } => return self.investigate(&it.run, &it.failure, true),
+            _ => return Ok((!is_doubtful).then(|| self.unconfirmed(plan, failure))),
         };
         if self.is_spoilt_by_a_move(&best, &quarry)? {
             return Ok(None);
@@ -121,7 +124,9 @@ impl Investigator<'_> {
             let patient = quarry.waiting(if is_proven { SUSPICION } else { HANG });
             let replayed = Instant::now();
             let replays = self.replay(&best.plan(), &patient, times, Until::Done)?;
-            if replays.failed == 0 && best.failure.is_silence() {
+            if let Some(it) = &replays.fault {
+                return self.investigate(&it.run, &it.failure, true);
+            } else if replays.failed == 0 && best.failure.is_silence() {
                 if quarry.slow_down(replayed.elapsed())
                     && let Some(again) = self.sight(pinned.clone(), &quarry)?
                 {
@@ -149,7 +154,7 @@ impl Investigator<'_> {
         replays: Replays,
         quarry: &Quarry,
     ) -> Result<Option<Finding>, Error> {
-        let Replays { ran, failed, last } = replays;
+        let Replays { ran, failed, last, .. } = replays;
         let sighting = last.unwrap_or(shrunk);
         // A script's second try is pipelined.
         let tries =
@@ -183,12 +188,6 @@ impl Investigator<'_> {
         Ok(best)
     }
 
-    /// A fault that follows a wrong reply may hide it, and is then found in its own right.
-    fn ends_in_a_fault(&mut self, plan: &Plan, quarry: &Quarry) -> Result<bool, Error> {
-        let run = self.run(plan.clone(), quarry.care, quarry.patience)?;
-        Ok(run.failures.iter().any(|seen| seen.fatal))
-    }
-
     /// The known cause of a fault. Shrinking it again would cost restarts, and the full wait for a hang.
     fn known_fault(&self, sighting: &Sighting) -> Option<&Cause> {
         self.known.fault_like(&sighting.failure.fatal.then(|| sighting.own_cause())?)
@@ -200,7 +199,7 @@ impl Investigator<'_> {
         plan: &Plan,
         quarry: &mut Quarry,
         is_doubtful: bool,
-    ) -> Result<Option<Sighting>, Error> {
+    ) -> Result<Replays, Error> {
         let is_fault = quarry.care == Care::Pinning;
         let tries = if is_fault || is_doubtful { 2 } else { FLAKY_TRIES };
         let mut replays = self.replay(plan, quarry, tries, Until::Failure)?;
@@ -211,7 +210,7 @@ impl Investigator<'_> {
         if let Some(sighting) = &replays.last {
             quarry.narrow(&sighting.failure, if replays.ran > 1 { FLAKY_TRIES } else { 1 });
         }
-        Ok(replays.last)
+        Ok(replays)
     }
 
     fn unconfirmed(&self, plan: Plan, failure: &Failure) -> (Finding, Traits) {
@@ -245,8 +244,15 @@ impl Investigator<'_> {
                 break;
             }
             replays.ran += 1;
-            if let Some(sighting) = self.sight(plan.clone(), quarry)? {
-                (replays.failed, replays.last) = (replays.failed + 1, Some(sighting));
+            let run = self.run(plan.clone(), quarry.care, quarry.patience)?;
+            let found = run.failures.iter().rfind(|it| quarry.is(it, &run, &self.known)).cloned();
+            let fault = run.failures.last().filter(|it| it.fatal && !quarry.is_fault()).cloned();
+            if let Some(failure) = found {
+                (replays.failed, replays.last) =
+                    (replays.failed + 1, Some(Sighting { run, failure }));
+            } else if let Some(failure) = fault {
+                replays.fault = Some(Sighting { run, failure });
+                break;
             } else if quarry.tries == 1 && times > 1 {
                 self.let_time_pass();
             }
@@ -263,10 +269,7 @@ impl Investigator<'_> {
 
     /// Runs a plan once and looks for the quarry in it.
     fn sight(&mut self, plan: Plan, quarry: &Quarry) -> Result<Option<Sighting>, Error> {
-        let run = self.run(plan, quarry.care, quarry.patience)?;
-        let failure =
-            run.failures.iter().rfind(|failure| quarry.is(failure, &run, &self.known)).cloned();
-        Ok(failure.map(|failure| Sighting { run, failure }))
+        Ok(self.replay(&plan, quarry, 1, Until::Failure)?.last)
     }
 
     /// Runs a plan for its wrong replies and the traits of its steps.

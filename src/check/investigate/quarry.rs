@@ -68,6 +68,10 @@ impl Quarry {
         }
     }
 
+    pub fn is_fault(&self) -> bool {
+        self.failure.fatal
+    }
+
     /// Whether it is known which request fails.
     pub fn is_pinned(&self) -> bool {
         self.pinned
