@@ -224,10 +224,11 @@ impl Target for Spawned {
     fn receive(&mut self, client: usize, into: &mut Vec<u8>, patience: Duration) -> io::Result<()> {
         // Only the full wait has time for a stack trace, which can take seconds to write.
         let mut grace = if patience >= HANG { GRACE } else { Duration::ZERO };
-        let (known, started, mut left) = (into.len(), Instant::now(), patience);
+        // Looks are counted, not seconds, so a machine that pauses loses none of them.
+        let (known, mut left) = (into.len(), patience);
         loop {
             self.remote.receive(client, into, left.min(LOOK))?;
-            left = patience.saturating_sub(started.elapsed());
+            left = left.saturating_sub(LOOK);
             if into.len() > known || left.is_zero() {
                 return Ok(());
             } else if self.says_it_is_dying() {
