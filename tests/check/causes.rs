@@ -113,16 +113,20 @@ fn a_watch_that_misses_any_write_is_one_cause() {
     assert_alike(watches_nothing, &scripts, "EXEC (in a transaction): empty array for null");
 }
 
+/// Whether a RENAME has run, this request included. A setting marks it, since that goes when the
+/// engine starts afresh.
+fn follows_a_rename(call: &mut Call) -> bool {
+    const MARK: &str = "stream-node-max-bytes";
+    if call.is("rename") && !call.reply().is_error() {
+        call.ask(&["CONFIG", "SET", MARK, "1"]);
+    }
+    call.ask(&["CONFIG", "GET", MARK]).field(MARK) == Some(&Reply::Bulk(b"1".into()))
+}
+
 #[test]
 fn known_damage_that_no_audit_shows_is_no_new_cause_and_hides_none() {
-    // A setting marks the damage, since it goes when the engine starts afresh.
-    const MARK: &str = "stream-node-max-bytes";
     let target = Faulty::new(|call| {
-        if call.is("rename") && !call.reply().is_error() {
-            call.ask(&["CONFIG", "SET", MARK, "1"]);
-        }
-        let is_damaged =
-            call.ask(&["CONFIG", "GET", MARK]).field(MARK) == Some(&Reply::Bulk(b"1".into()));
+        let is_damaged = follows_a_rename(call);
         let is_wrong = is_damaged
             && call.on_key("EXISTS", 1) == Reply::Integer(1)
             && (call.is("llen") || call.is("sismember"))
@@ -227,12 +231,8 @@ fn a_finding_is_put_to_its_command_s_kin() {
 
 #[test]
 fn a_known_bad_move_is_not_blamed_on_a_later_write() {
-    const MARK: &str = "stream-node-max-bytes";
     let target = Faulty::new(|call| {
-        if call.is("rename") && !call.reply().is_error() {
-            call.ask(&["CONFIG", "SET", MARK, "1"]);
-        }
-        if call.ask(&["CONFIG", "GET", MARK]).field(MARK) != Some(&Reply::Bulk(b"1".into())) {
+        if !follows_a_rename(call) {
             return;
         }
         let counts = ["llen", "sismember"].iter().any(|name| call.is(name));

@@ -221,10 +221,11 @@ impl Job<'_> {
             let mut is_news = false;
             if let Some((finding, traits)) = outcome {
                 let (plan, found_after) = (Some(number), self.work.exploring.as_secs_f64());
-                let (twins, finding) =
-                    (finding.twins(families), Finding { plan, found_after, ..finding });
-                is_news = ledger.settle(failure, (fingerprint, explained), &traits, finding);
-                self.leads.extend(twins.into_iter().filter(|_| is_news));
+                let found = Finding { plan, found_after, ..finding.clone() };
+                is_news = ledger.settle(failure, (fingerprint, explained), &traits, found);
+                if is_news {
+                    self.leads.extend(finding.twins(families));
+                }
             }
             self.triage.note(run, failure, explained, started.elapsed(), is_news);
             if *fail_fast && ledger.new_findings() > 0 {

@@ -54,12 +54,13 @@ fn construct_several(line: &str, key: &[u8], write: &Step) -> Option<Vec<Bytes>>
 
 /// The RPUSHes of a write's elements, in either order.
 fn as_lists(write: &Step) -> Vec<Vec<Bytes>> {
-    let stride = 1 + usize::from(is(write, &["zadd"])) + 2 * usize::from(is(write, &["geoadd"]));
-    let ([_, key, items @ ..], true) =
-        (write.argv(), is(write, &["lpush", "sadd", "zadd", "geoadd"]))
-    else {
-        return Vec::new();
+    let stride = match write.command().map(|command| command.name) {
+        Some("lpush" | "sadd") => 1,
+        Some("zadd") => 2,
+        Some("geoadd") => 3,
+        _ => return Vec::new(),
     };
+    let [_, key, items @ ..] = write.argv() else { return Vec::new() };
     let elements = items.iter().skip(stride - 1).step_by(stride).cloned();
     let list = CONSTRUCTORS[1];
     vec![construct(list, key, elements.clone()), construct(list, key, elements.rev())]
