@@ -86,7 +86,7 @@ impl Finding {
 
     /// Its script, put to the kindred commands of these families.
     pub(crate) fn twins(&self, families: &[Family]) -> Vec<Plan> {
-        let script = Script::parse(self.script.as_bytes()).ok().filter(|_| self.caveat().is_none());
+        let script = Script::parse(self.script.as_bytes()).ok().filter(|_| self.failed_replays > 0);
         script.map_or_else(Vec::new, |script| twins(&script.plan, &self.command, families))
     }
 

@@ -151,10 +151,12 @@ pub fn twins(plan: &[Step], command: &str, families: &[Family]) -> Vec<Plan> {
     twins
 }
 
+/// Swaps the types, so that a key of the wrong one stays so.
 fn retype(step: &mut Step, old: Option<&str>, new: Option<&str>) {
     let type_of = |argv: &[Bytes]| respcheck_models::command(argv.first()?)?.value_type();
-    if type_of(step.argv()) == old
-        && let Some(argv) = respell(step.argv(), ADDERS).into_iter().find(|it| type_of(it) == new)
+    let swap = [(old, new), (new, old)].into_iter().find(|swap| swap.0 == type_of(step.argv()));
+    if let Some((_, to)) = swap
+        && let Some(argv) = respell(step.argv(), ADDERS).into_iter().find(|it| type_of(it) == to)
     {
         *step = Step::send(step.client, argv);
     }
@@ -204,6 +206,7 @@ mod tests {
             spelt("SADD s xy; SRANDMEMBER s -2", "srandmember"),
             ["HSET s xy 1; HRANDFIELD s -2", "ZADD s 1 xy; ZRANDMEMBER s -2"]
         );
+        assert!(spelt("ZADD k 1 a; LPOP k", "lpop").contains(&"RPUSH k a; ZPOPMIN k".into()));
     }
 
     #[test]

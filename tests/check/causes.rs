@@ -319,3 +319,51 @@ fn a_wrong_reply_that_is_a_crash_when_replayed_gives_the_crash() {
     let cause = "LLEN (existing key): crash";
     assert_eq!(causes(target, &["RPUSH l a; LLEN l"]), [Some(cause.into())]);
 }
+
+#[test]
+fn a_repeat_is_part_of_a_cause_only_if_the_bug_needs_it() {
+    let counts_each_mention = |call: &mut Call| {
+        if call.is("sadd") && call.argv.len() > 3 && call.arg(2) == call.arg(3) {
+            call.answer(Reply::Integer(7));
+        }
+    };
+    let cause = "SADD (extra arguments, repeated item): wrong value";
+    assert_alike(counts_each_mention, &["SADD s x x y"], cause);
+
+    let miscounts_several = |call: &mut Call| {
+        if call.is("srem") && call.argv.len() > 3 {
+            call.answer(Reply::Integer(7));
+        }
+    };
+    let cause = "SREM (extra arguments): wrong value";
+    assert_alike(miscounts_several, &["SREM s x x", "SREM s x y"], cause);
+}
+
+#[test]
+fn a_member_that_is_spelt_like_an_option_is_none() {
+    let counts_no_repeat = |call: &mut Call| {
+        if call.is("zadd") && call.arg(2) == b"CH" && call.argv.len() == 7 {
+            let repeats = call.arg(4) == call.arg(6);
+            if let (true, Reply::Integer(count)) = (repeats, call.reply()) {
+                *count = 1;
+            }
+        }
+    };
+    let scripts = ["ZADD z CH 1 x 2 x", "ZADD z CH 1 NX 2 NX"];
+    assert_alike(counts_no_repeat, &scripts, "ZADD (CH, repeated item): wrong value");
+}
+
+#[test]
+fn what_goes_wrong_for_any_new_consumer_is_one_cause() {
+    let lists_it_twice = |call: &mut Call| {
+        if call.is("xinfo") && call.arg(1) == b"CONSUMERS" && !call.reply().items().is_empty() {
+            let consumer = call.reply().items()[0].clone();
+            call.answer(Reply::Array(vec![consumer; 2]));
+        }
+    };
+    let makers = ["XCLAIM s g c 0 1 FORCE", "XREADGROUP GROUP g c STREAMS s >"];
+    let scripts =
+        makers.map(|it| format!("XADD s 1 f v; XGROUP CREATE s g 0; {it}; XINFO CONSUMERS s g"));
+    let cause = "XGROUP (CREATECONSUMER, existing key): wrong value in a later XINFO";
+    assert_alike(lists_it_twice, &scripts.each_ref().map(String::as_str), cause);
+}

@@ -105,6 +105,13 @@ impl<'a> Shared<'a> {
     }
 }
 
+/// Where a plan comes from. A lead is short and does not come again, so its failures are always shrunk.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Source {
+    Seed,
+    Lead,
+}
+
 struct Job<'a> {
     shared: &'a Shared<'a>,
     rig: &'a mut dyn Rig,
@@ -139,7 +146,7 @@ impl Job<'_> {
             if stop.load(Ordering::Relaxed) {
                 return Err(Error::Interrupted);
             }
-            self.follow_up(&run, number, suspects)?;
+            self.follow_up(&run, number, suspects, Source::Seed)?;
             self.follow_leads(number, started)?;
             let judged = run.tally.judged();
             let judged = judged + self.shared.judged.fetch_add(judged, Ordering::Relaxed);
@@ -176,13 +183,19 @@ impl Job<'_> {
             let sent = Instant::now();
             let (run, suspects) = self.run(plan)?;
             self.shrinking += sent.elapsed();
-            self.follow_up(&run, number, suspects)?;
+            self.follow_up(&run, number, suspects, Source::Lead)?;
         }
         Ok(())
     }
 
     /// Shrinks those of a run's failures that may be news.
-    fn follow_up(&mut self, run: &Run, number: u64, suspects: bool) -> Result<(), Error> {
+    fn follow_up(
+        &mut self,
+        run: &Run,
+        number: u64,
+        suspects: bool,
+        source: Source,
+    ) -> Result<(), Error> {
         let Campaign { stop, fail_fast, families, .. } = self.shared.campaign;
         let (shrunk_before, found_before) = (self.shrinking, self.shared.ledger().new_findings());
         for failure in &run.failures {
@@ -199,7 +212,8 @@ impl Job<'_> {
                 (ledger.known(), ledger.is_settled(fingerprint))
             };
             let explained = run.is_explained(failure, &known);
-            let is_admitted = self.triage.admits(run, failure, explained, self.work.exploring);
+            let is_admitted = source == Source::Lead
+                || self.triage.admits(run, failure, explained, self.work.exploring);
             let is_overlooked =
                 failure.quirk.is_some_and(|quirk| known.overlooked.contains(&quirk));
             if !failure.fatal && (settled || is_overlooked || !is_admitted) {

@@ -1,13 +1,9 @@
 //! When two causes that are not equal are still one bug. Each rule needs evidence beyond a shared
 //! command and symptom, so that one bug does not hide another.
 
-use super::traits::{
-    LOWER_CASE, UNCONFIRMED, is_common, is_odd, is_odd_value, is_of_key, is_option, is_type,
-};
-use super::{Case, Cause, Class, EITHER, Theme, Traits, WRONG_VALUE};
+use super::traits::{LOWER_CASE, UNCONFIRMED, is_common, is_odd, is_of_key, is_option, is_type};
+use super::{Cause, Class, EITHER, Traits, WRONG_VALUE};
 use crate::check::kin::{are_kin, is_spelling};
-
-const LARGE_KEY: &str = "key: large";
 
 impl Cause {
     /// Whether the other cause is this one again, shrunk otherwise.
@@ -122,7 +118,7 @@ impl Cause {
     }
 
     /// Whether it is about what a key holds, and not its being there, its deadline or its watchers.
-    fn is_about_content(&self) -> bool {
+    pub(super) fn is_about_content(&self) -> bool {
         !matches!(self.shown_by.as_deref(), Some("pttl" | "keys" | "exec"))
     }
 
@@ -148,78 +144,26 @@ impl Cause {
         self.command == other.command || are_kin(&self.command, &other.command)
     }
 
-    fn select(&self, wanted: impl Fn(&str) -> bool) -> Traits {
+    pub(super) fn select(&self, wanted: impl Fn(&str) -> bool) -> Traits {
         self.when.iter().filter(|name| wanted(name)).cloned().collect()
     }
 
-    fn options(&self) -> Traits {
+    pub(super) fn options(&self) -> Traits {
         self.select(is_option)
     }
 
     /// Its options, but for those that only spell what its kin say without them.
-    fn own_options(&self) -> Traits {
+    pub(super) fn own_options(&self) -> Traits {
         self.select(|name| is_option(name) && !is_spelling(name))
     }
 }
 
-impl Case<'_> {
-    /// Whether two causes of one command or its kin go wrong at the same check, to judge by what they
-    /// share and by what the server said to each.
-    pub fn shares_a_check(self, case: Case) -> bool {
-        let (own, other) = (self.cause, case.cause);
-        let both = |holds: &dyn Fn(&Cause) -> bool| holds(own) && holds(other);
-        let (options, other_options) = (own.options(), other.options());
-        let same_options = options == other_options;
-        let nested = options.is_subset(&other_options) || other_options.is_subset(&options);
-        let (values, other_values) = (own.select(is_odd_value), other.select(is_odd_value));
-        let share_a_value = !values.is_disjoint(&other_values);
-        let are_huge = both(&|it| Class::MAGNITUDES.into_iter().any(|class| it.has(class)));
-        let has_symbol = |it: &Cause| it.when.iter().any(|name| name.len() == 1);
-        let same_words = self.got == case.got;
-        let themes = [self.themes(), case.themes()];
-        let mut shared = themes[0].iter().filter(|theme| themes[1].contains(theme));
-        let is_odd = |it: &Cause| has_symbol(it) || it.when.iter().any(|name| is_odd(name));
-        if shared.any(|theme| match theme {
-            // The same words for two pairs of options may be for two reasons.
-            Theme::Says(_) => nested || both(&is_odd),
-            Theme::SpoilsWhatItMoves => false,
-            _ => true,
-        }) {
-            return true;
-        } else if both(&Cause::is_refusal) {
-            // Whether another error was due depends on the keys, and the words may name the option.
-            return same_words && nested && (share_a_value || are_huge || both(&has_symbol))
-                || same_options
-                    && values == other_values
-                    && (share_a_value || same_words && !options.is_empty());
-        } else if both(&Cause::ends_the_server) {
-            return same_options && are_huge || both(&|it| it.when.contains(LARGE_KEY));
-        }
-        let is_pending = |it: &Cause| {
-            it.symptom == "wrong value in pending" || it.shown_by.as_deref() == Some("xpending")
-        };
-        let is_content = |it: &Cause| it.symptom == WRONG_VALUE && it.is_about_content();
-        if own.shown_by != other.shown_by && same_options {
-            // One read or another shows it, or the reply itself.
-            return both(&is_pending) && both(&|it| it.shown_by.is_some())
-                || both(&is_content) && share_a_value && values == other_values;
-        }
-        own.symptom == other.symptom
-            && match own.symptom.as_str() {
-                "no error" => own.own_options() == other.own_options() && share_a_value,
-                "extra reply" | "malformed reply" => nested && same_words,
-                "trips watch" | "trips no watch" => nested,
-                _ => false,
-            }
-    }
-}
-
 #[cfg(test)]
-mod tests {
+pub(super) mod tests {
     use super::*;
 
     /// Reads `command (traits) symptom <read>`.
-    fn cause(text: &str) -> Cause {
+    pub fn cause(text: &str) -> Cause {
         let (command, rest) = text.split_once(" (").unwrap();
         let (when, rest) = rest.split_once(") ").unwrap();
         let (symptom, read) = rest.split_once(" <").unwrap_or((rest, ""));
@@ -346,24 +290,5 @@ mod tests {
         assert!(covers("zadd (INCR, LT) wrong value", "zadd (INCR, LT, NX) no error"));
         assert!(!covers("zadd (INCR, LT) wrong value", "zadd (INCR, NX) no error"));
         assert!(!covers("zadd (INCR) wrong value", "zadd (INCR) no error"));
-    }
-
-    #[test]
-    fn a_check_is_known_by_the_server_s_words_and_the_value() {
-        let shares = |command: &str, first: &str, second: &str, said: &str| {
-            let got = &format!("(error) ERR {said}");
-            let causes =
-                [first, second].map(|it| cause(&format!("{command} ({it}) unexpected error")));
-            let [first, second] = causes.each_ref().map(|it| Case { got, ..Case::bare(it) });
-            first.shares_a_check(second)
-        };
-        assert!(shares("zrange", "+, BYLEX", "BYSCORE, REV, infinity", "min > max"));
-        assert!(shares("xgroup", "CREATE, MKSTREAM", "CREATE", "Bad: a name starts with a digit"));
-        assert!(shares("xpending", "+", "-", "Invalid stream ID specified"));
-        assert!(shares("lrange", "number past 31 bits", "number past 32 bits", "out of range"));
-        assert!(!shares("zadd", "CH, GT", "LT, XX", "that will not do"));
-        assert!(!shares("zadd", "CH", "CH, GT", "syntax error"));
-        assert!(!shares("zadd", "nan", "CH, GT", "internal error"));
-        assert!(!shares("zadd", "nan", "infinity", "value is not a valid float"));
     }
 }

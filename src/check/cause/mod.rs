@@ -1,6 +1,8 @@
 //! What makes two failures one bug. Grouping, skipping and baselines all rest on [`Cause`].
 
+mod checks;
 mod class;
+mod items;
 mod known;
 mod likeness;
 mod theme;
@@ -12,6 +14,7 @@ use respcheck_models::Quirk;
 use serde::{Deserialize, Serialize};
 
 pub use class::Class;
+pub use items::{disorder, item_positions, stream_id};
 pub use known::{Known, Sign};
 pub use theme::{Case, Theme, pervasive};
 pub use traits::{

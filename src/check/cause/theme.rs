@@ -5,8 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use respcheck_models::Bytes;
 
 use super::traits::{IN_TRANSACTION, is_type};
-use super::{Cause, Class};
+use super::{Cause, Class, WRONG_VALUE, disorder};
 use crate::check::kin::are_kin;
+use crate::check::plan::{Plan, Step};
 use crate::check::script::Script;
 
 /// Parts of the errors that any server gives for many reasons.
@@ -40,12 +41,17 @@ pub enum Theme {
     SpoilsWhatItMoves,
     /// Sums are worked out in doubles, not in long doubles.
     Rounds,
+    /// A command trips over the order of its items, whichever request then shows it.
+    Trips(&'static str, &'static str),
+    /// A score of -0 is kept apart from 0.
+    SignedZero,
 }
 
 impl Theme {
     /// How many unrelated commands, or types, show that it runs through a server.
     fn witnesses(&self) -> usize {
         match self {
+            Theme::Trips(..) | Theme::SignedZero | Theme::Rounds => 1,
             Theme::Says(_) | Theme::SpoilsWhatItMoves => 2,
             _ => 3,
         }
@@ -68,10 +74,15 @@ impl<'a> Case<'a> {
 
     pub fn themes(self) -> Vec<Theme> {
         use Class::*;
-        let (cause, mut themes) = (self.cause, Vec::new());
+        let (cause, steps) = (self.cause, self.steps());
+        let trips = |step: &Step| {
+            let command = step.command()?;
+            Some(Theme::Trips(command.name, disorder(command, step.argv())?))
+        };
+        let mut themes = Vec::from_iter(steps.iter().filter_map(trips));
         if cause.symptom == "no error" && cause.shown_by.is_none() {
             // The number may be one that an earlier step stored.
-            let classes = Vec::from_iter(self.words().iter().map(|word| Class::of(word)));
+            let classes = Vec::from_iter(words(&steps).map(|word| Class::of(word)));
             let taken = [LaxNumber, Hexadecimal, Underscored, NotANumber].into_iter();
             themes.extend(
                 taken.filter(|&it| cause.has(it) || classes.contains(&it)).map(Theme::Takes),
@@ -85,26 +96,37 @@ impl<'a> Case<'a> {
             themes.extend(own_words(self.got).map(Theme::Says));
         } else if cause.spoils_what_it_moves() {
             themes.push(Theme::SpoilsWhatItMoves);
-        } else if cause.command.ends_with("float") && self.is_rounding() {
+        } else if self.is_rounding(&steps) {
             themes.push(Theme::Rounds);
+        } else if cause.symptom == WRONG_VALUE && self.misplaces_negative_zero(&steps) {
+            themes.push(Theme::SignedZero);
         }
         themes
     }
 
-    /// The arguments of a short script. A long one has some that the bug does not need.
-    fn words(self) -> Vec<Bytes> {
+    /// The steps of a short script. A long one has much that the bug does not need.
+    pub(super) fn steps(self) -> Plan {
         let script = Some(self.script).filter(|script| script.len() <= SHORT_SCRIPT);
-        let plan = script.and_then(|script| Some(Script::parse(script.as_bytes()).ok()?.plan));
-        plan.iter().flatten().flat_map(|step| step.argv().iter().skip(1)).cloned().collect()
+        script.and_then(|it| Some(Script::parse(it.as_bytes()).ok()?.plan)).unwrap_or_default()
     }
 
-    /// Whether the reply is off by no more than a double loses of the script's largest number.
-    fn is_rounding(self) -> bool {
+    /// How -0 is printed is another matter.
+    fn misplaces_negative_zero(self, steps: &[Step]) -> bool {
+        let is_scored = |step: &&Step| step.command().is_some_and(|it| it.name == "zadd");
+        words(steps.iter().filter(is_scored)).any(|word| word == b"-0")
+            && self.expected.contains("-0") == self.got.contains("-0")
+    }
+
+    /// Whether a sum is off by no more than a double loses of the script's largest number.
+    fn is_rounding(self, steps: &[Step]) -> bool {
         let number = |text: &[u8]| str::from_utf8(text).ok()?.trim_matches('"').parse::<f64>().ok();
-        let sizes = self.words().into_iter().filter_map(|word| number(&word)).map(f64::abs);
+        let sizes = words(steps).filter_map(|word| number(word)).map(f64::abs);
         let loss = 2.0 * f64::EPSILON * sizes.fold(0.0, f64::max);
         let replies = number(self.expected.as_bytes()).zip(number(self.got.as_bytes()));
-        replies.is_some_and(|(expected, got)| (expected - got).abs() <= loss)
+        let adds =
+            steps.last().and_then(Step::command).is_some_and(|it| it.name.ends_with("float"));
+        adds && replies
+            .is_some_and(|(expected, got)| expected != got && (expected - got).abs() <= loss)
     }
 }
 
@@ -116,6 +138,10 @@ impl Cause {
     fn key_type(&self) -> Option<&str> {
         self.when.iter().map(String::as_str).find(|&name| is_type(name) || name == "key: hll")
     }
+}
+
+fn words<'a>(steps: impl IntoIterator<Item = &'a Step>) -> impl Iterator<Item = &'a Bytes> {
+    steps.into_iter().flat_map(|step| step.argv().iter().skip(1))
 }
 
 /// An error's first clause that names a check. A stock error has none.

@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 
 use respcheck_models::{Bytes, Client, Command, Family, Model};
 
-use super::Class;
+use super::{Class, disorder};
 use crate::check::generate;
 
 pub type Traits = BTreeSet<String>;
@@ -141,6 +141,7 @@ pub fn argument_traits(command: &Command, argv: &[Bytes]) -> Traits {
     add(argv.len() > MANY, "many arguments");
     add(keywords.is_empty() && argv.len() > least, EXTRA_ARGUMENTS);
     add(argv.len() < least, "too few arguments");
+    traits.extend(disorder(command, argv).map(String::from));
     traits
 }
 

@@ -1,11 +1,14 @@
 //! Finds the write that spoilt the data, where a later request is answered wrongly.
 
+use std::collections::BTreeSet;
+
 use super::quarry::Quarry;
 use super::{Investigator, Sighting, Until};
 use crate::check::Error;
 use crate::check::cause::{Cause, EXISTING_KEY, IN_TRANSACTION, Sign, WRONG_VALUE};
 use crate::check::plan::{Action, Plan, Step};
 use crate::check::run::{DERIVED_READS, Executed, Failure, Run};
+use crate::check::session::AUDITOR;
 use crate::check::shrink::{is_constructor, without_history};
 
 /// How many writes back the damage is followed.
@@ -47,9 +50,7 @@ impl Investigator<'_> {
         // What is left of a key that should be gone may be hidden from an audit, yet not from every read.
         let meets_no_key = !run.trace[failure.request].step.keys().is_empty()
             && !traits.iter().any(|name| name.ends_with(" key") || name == IN_TRANSACTION);
-        if shown.is_none() && meets_no_key {
-            shown = self.remains(sighting)?;
-        } else if shown.is_none() {
+        if shown.is_none() && !meets_no_key {
             return Ok(None);
         }
         // A plain write may only have woken the client whose request did the harm.
@@ -85,13 +86,19 @@ impl Investigator<'_> {
         later: Option<&Sign>,
     ) -> Result<Option<Sighting>, Error> {
         let mut plan: Plan = sighting.run.steps().take(steps).cloned().collect();
+        // Many reads can show a key that should be gone. PTTL stands for them all.
+        let keys = BTreeSet::from_iter(plan.iter().rev().take(REACH).flat_map(Step::keys));
+        let read = |key: &[u8]| Step::send(AUDITOR, vec![b"PTTL".into(), key.into()]);
+        let reads = Vec::from_iter(keys.into_iter().take(REACH).map(read));
         plan.push(Step { client: 0, action: Action::Audit });
+        plan.extend(reads);
         let run = self.describe(plan)?;
         let shows_damage = |seen: &&Failure| {
             let is_derived = DERIVED_READS.contains(&seen.sign.command.as_str());
             // A key that should be gone shows in other ways once it is written again.
-            let is_alike =
-                seen.sign.command == "keys" || later.is_none_or(|sign| *sign == seen.sign);
+            let is_left =
+                seen.sign.command == "keys" || seen.sign.command == "pttl" && seen.expected == "-2";
+            let is_alike = is_left || later.is_none_or(|sign| *sign == seen.sign);
             seen.request >= steps
                 && !(seen.fatal || seen.form_only || seen.quirk.is_some())
                 && (!is_derived
@@ -119,18 +126,6 @@ impl Investigator<'_> {
         let Some(plain) = without_history(&run.reproducer(failure)) else { return Ok(None) };
         let failures = self.describe(plain)?.failures;
         Ok(Some(failures.iter().any(|seen| seen.sign == failure.sign)))
-    }
-
-    /// Many reads can show a key that should be gone. PTTL stands for them all, if it shows it too.
-    fn remains(&mut self, Sighting { run, failure }: &Sighting) -> Result<Option<Sighting>, Error> {
-        let failed = &run.trace[failure.request].step;
-        let read = |key: &[u8]| Step::send(failed.client, vec![b"PTTL".into(), key.into()]);
-        let before = run.steps().take(failure.request).cloned();
-        let plan = before.chain(failed.keys().into_iter().map(read)).collect();
-        let run = self.describe(plan)?;
-        let failure =
-            run.failures.iter().find(|seen| seen.sign.command == "pttl" && !seen.fatal).cloned();
-        Ok(failure.map(|failure| Sighting { run, failure }))
     }
 
     /// Whether a shrunk failure needs a write before its culprit that is known to do damage, though no

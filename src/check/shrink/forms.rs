@@ -51,6 +51,9 @@ impl Shrinker<'_> {
                     words(&mut plan[at]).filter(is_bound).for_each(|bound| *bound = b"1".into());
                 });
             }
+            if at + 1 < self.best.len() {
+                self.attempt(|plan| only_name_the_consumer(&mut plan[at]));
+            }
             for (keyword, recast) in RECASTS {
                 if let Some(start) = self.position(at, keyword) {
                     self.attempt(|plan| recast(plan, at, start));
@@ -74,6 +77,16 @@ fn splice(step: &mut Step, start: usize, count: usize, new: &[&str]) -> Vec<Byte
     let Some(request) = step.request_mut() else { return Vec::new() };
     let [start, end] = [start, start + count].map(|at| at.min(request.argv.len()));
     request.argv.splice(start..end, new.iter().map(|&word| word.into())).collect()
+}
+
+/// A read or a claim also makes its consumer, which may be all that matters.
+fn only_name_the_consumer(step: &mut Step) {
+    if is(step, &["xreadgroup", "xclaim", "xautoclaim"])
+        && let ([key], Some(names)) = (&step.keys()[..], step.argv().get(2..4))
+    {
+        let head = [&b"XGROUP"[..], b"CREATECONSUMER", key].map(Bytes::from);
+        *step = Step::send(step.client, [&head, names].concat());
+    }
 }
 
 fn keep_the_width(plan: &mut Plan, at: usize, start: usize) {

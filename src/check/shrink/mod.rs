@@ -4,6 +4,7 @@
 
 mod arguments;
 mod forms;
+mod items;
 mod numbers;
 mod setup;
 mod steps;
@@ -18,6 +19,7 @@ pub use setup::{is_constructor, without_history};
 
 use super::generate::{is_costly, waits};
 use super::plan::{Plan, Step};
+use items::is_disordered;
 
 /// What a test says of a candidate.
 pub enum Trial {
@@ -46,6 +48,7 @@ pub fn shrink(plan: Plan, test: &mut dyn FnMut(Plan) -> Trial) -> Plan {
         shrinker.merge_steps();
         shrinker.cut_with_numbers();
         shrinker.drop_arguments();
+        shrinker.order_items();
         shrinker.use_plainer_forms();
         shrinker.renumber_stream_ids();
         shrinker.simplify_values();
@@ -79,9 +82,13 @@ impl Shrinker<'_> {
             (is_costly(step.argv()) || is_slow(step) && !self.best.iter().any(is_slow))
                 && !self.best.contains(step)
         };
+        // Making values alike could lead to a bug about repeats, and hide this one.
+        let adds_a_repeat = |(new, old)| new != old && is_disordered(new) && !is_disordered(old);
         if candidate.is_empty()
             || candidate == self.best
             || candidate.iter().any(is_new_and_costly)
+            || candidate.len() == self.best.len()
+                && candidate.iter().zip(&self.best).any(adds_a_repeat)
             || !self.tried.insert(hash)
         {
             return false;

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use respcheck_models::{Bytes, Family};
 
 use super::Shrinker;
-use crate::check::cause::keyword;
+use crate::check::cause::{keyword, stream_id};
 use crate::check::plan::{EPOCH, Step};
 
 type Id = (u64, u64);
@@ -103,6 +103,6 @@ fn read(word: &Bytes, last: Id, clock: u64) -> Option<Id> {
     match text.split_once('-').unwrap_or((text, "0")) {
         ("*", _) => Some(next.max((clock, 0))),
         (ms, "*") => ms.parse().ok().map(|ms| if ms == next.0 { next } else { (ms, 0) }),
-        (ms, sequence) => ms.parse().ok().zip(sequence.parse().ok()),
+        _ => stream_id(text.as_bytes()),
     }
 }

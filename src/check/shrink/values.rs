@@ -116,7 +116,11 @@ impl Shrinker<'_> {
                 return;
             } else if keyword(command, &old).is_some() {
                 // It may be a value that only looks like a keyword.
-                [b"a", b"z"].iter().any(|word| self.attempt(|plan| plan[at].set(position, *word)));
+                let repeats = argv.iter().filter(|&word| *word == old).count() > 1;
+                [b"a", b"z"].iter().any(|&word| {
+                    self.attempt(|plan| plan[at].set(position, word))
+                        || repeats && self.attempt(|plan| replace(&mut plan[at], &old, word))
+                });
                 return;
             }
             let deadline = plain_time(command, argv, position).map(str::as_bytes);
@@ -151,12 +155,16 @@ fn plainer(old: &[u8]) -> Vec<Bytes> {
     if let Some(rank) = plain[0].iter().position(|plain| *plain == text) {
         return plain[0][..rank].iter().map(|&plain| plain.into()).collect();
     }
-    let mut candidates: Vec<String> =
-        plain[0].iter().chain(&plain[1][..1]).map(|&plain| plain.into()).collect();
+    // The first of the other kind may be taken.
+    let others = &plain[1][..if class == Class::Plain { 1 } else { 2 }];
+    let mut candidates = Vec::from_iter(plain[0].iter().chain(others).map(|&it| String::from(it)));
     let sign = if old.starts_with(b"-") { -1 } else { 1 };
     if let Some(number) = number.filter(|number| number.is_finite()) {
         let whole = text.parse().unwrap_or(number as i128);
         candidates.extend((class <= Class::Fraction && number < 1.0).then(|| "0".into()));
+        // An index from the end may do as well from the start, in a string of a few bytes' bits.
+        let from_start = [8, 16, 24].map(|length| whole.saturating_add(length).to_string());
+        candidates.extend(from_start.into_iter().filter(|_| (-8..0).contains(&whole)));
         candidates.extend((number < 0.0).then(|| "-1".into()));
         let sizes =
             MAGNITUDES.into_iter().filter(|size| size.unsigned_abs() <= whole.unsigned_abs());
@@ -177,7 +185,7 @@ fn plainer(old: &[u8]) -> Vec<Bytes> {
         Class::Underscored => &["1_0"],
         Class::Infinite if sign < 0 => &["-1", "inf", "-inf"],
         Class::Infinite => &["100000000", "9223372036854775807", "inf"],
-        Class::Symbol(b'$' | b'*') => &["0"],
+        Class::Symbol(b'$' | b'*') | Class::Empty => &["0"],
         Class::Symbol(b'-') => &["0", "[!"],
         Class::Symbol(b'+') => &["[z"],
         Class::Symbol(b'~') => &["="],

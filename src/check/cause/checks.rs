@@ -1,0 +1,215 @@
+//! When two unequal causes of one command, or of its kin, go wrong at the same place in the server. The
+//! evidence is in their scripts and replies.
+
+use std::collections::BTreeSet;
+
+use super::traits::{is_odd, is_odd_value};
+use super::{Case, Cause, Class, EXISTING_KEY, Theme, Traits, WOKEN_BY, WRONG_VALUE};
+
+/// Errors that one check alone gives.
+const OWN_CODES: [&str; 2] = ["NOGROUP", "BUSYGROUP"];
+
+struct Pair<'a>(Case<'a>, Case<'a>);
+
+impl Case<'_> {
+    pub fn shares_a_check(self, other: Case) -> bool {
+        let pair = Pair(self, other);
+        if pair.shares_a_theme() {
+            true
+        } else if pair.both(Cause::is_refusal) {
+            pair.is_one_refusal()
+        } else if pair.both(Cause::ends_the_server) {
+            pair.same(Cause::options) && pair.both(is_huge)
+                || pair.both(|it| it.when.contains("key: large"))
+        } else {
+            pair.is_one_damage() || pair.is_one_wrong_reply() || pair.trips_over_the_same_data()
+        }
+    }
+
+    /// The odd values that the script's other writes store.
+    fn odd_data(self) -> BTreeSet<Class> {
+        let steps = self.steps();
+        let writes = steps.iter().filter(|step| {
+            step.command().is_some_and(|it| it.writes && it.name != self.cause.command)
+        });
+        let classes = writes.flat_map(|step| step.argv().iter().skip(2)).map(|it| Class::of(it));
+        classes.filter(|class| (Class::Past53Bits..Class::Long).contains(class)).collect()
+    }
+}
+
+impl Pair<'_> {
+    fn both(&self, holds: impl Fn(&Cause) -> bool) -> bool {
+        holds(self.0.cause) && holds(self.1.cause)
+    }
+
+    fn same<T: PartialEq>(&self, part: impl Fn(&Cause) -> T) -> bool {
+        part(self.0.cause) == part(self.1.cause)
+    }
+
+    fn has_nested_options(&self) -> bool {
+        let (first, second) = (self.0.cause.options(), self.1.cause.options());
+        first.is_subset(&second) || second.is_subset(&first)
+    }
+
+    fn shares_a_value(&self) -> bool {
+        !values(self.0.cause).is_disjoint(&values(self.1.cause))
+    }
+
+    fn shares_a_theme(&self) -> bool {
+        let others = self.1.themes();
+        self.0.themes().iter().filter(|theme| others.contains(theme)).any(|theme| match theme {
+            // The same words for two pairs of options may be for two reasons.
+            Theme::Says(_) => {
+                self.has_nested_options()
+                    || self.both(|it| has_symbol(it) || it.when.iter().any(|name| is_odd(name)))
+            }
+            Theme::SpoilsWhatItMoves => false,
+            _ => true,
+        })
+    }
+
+    /// Whether another error was due depends on the keys, and the words may name the option.
+    fn is_one_refusal(&self) -> bool {
+        let same_words = self.0.got == self.1.got;
+        let alike = self.shares_a_value() || self.both(is_huge) || self.both(has_symbol);
+        same_words && self.has_nested_options() && alike
+            || self.same(Cause::options)
+                && self.same(values)
+                && (self.shares_a_value() || same_words && !self.0.cause.options().is_empty())
+    }
+
+    /// One read or another shows it, or one field or another, or the reply itself.
+    fn is_one_damage(&self) -> bool {
+        let is_pending = |it: &Cause| {
+            it.symptom == "wrong value in pending" && it.shown_by.is_some()
+                || it.shown_by.as_deref() == Some("xpending")
+        };
+        let is_content = |it: &Cause| it.symptom.starts_with(WRONG_VALUE) && it.is_about_content();
+        !self.same(|it| (it.shown_by.clone(), it.symptom.clone()))
+            && self.same(Cause::options)
+            && (self.both(is_pending)
+                || self.both(is_content) && self.shares_a_value() && self.same(values))
+    }
+
+    fn is_one_wrong_reply(&self) -> bool {
+        let Pair(first, second) = self;
+        let is_place = |name: &String| [EXISTING_KEY, "zero"].contains(&name.as_str());
+        let same_due = first.expected == second.expected
+            && first.cause.when.symmetric_difference(&second.cause.when).all(is_place);
+        self.same(|it| (it.shown_by.clone(), it.symptom.clone()))
+            && match first.cause.symptom.as_str() {
+                "no error" => {
+                    self.same(Cause::own_options) && self.shares_a_value()
+                        || same_due && OWN_CODES.iter().any(|code| first.expected.contains(code))
+                }
+                WRONG_VALUE => {
+                    same_due && first.got == second.got && !first.cause.own_options().is_empty()
+                        || self.both(|it| it.has(Class::Pattern))
+                }
+                "extra reply" | "malformed reply" => {
+                    self.has_nested_options() && first.got == second.got
+                }
+                "trips watch" | "trips no watch" => self.has_nested_options(),
+                _ => false,
+            }
+    }
+
+    /// A plain request that misreads an odd element can go wrong in any way.
+    fn trips_over_the_same_data(&self) -> bool {
+        let data = self.0.odd_data();
+        !data.is_empty()
+            && data == self.1.odd_data()
+            && self.same(Cause::own_options)
+            && self.both(|it| {
+                !it.ends_the_server() && values(it).iter().all(|name| name.starts_with(WOKEN_BY))
+            })
+    }
+}
+
+fn values(cause: &Cause) -> Traits {
+    cause.select(is_odd_value)
+}
+
+fn is_huge(cause: &Cause) -> bool {
+    Class::MAGNITUDES.into_iter().any(|class| cause.has(class))
+}
+
+fn has_symbol(cause: &Cause) -> bool {
+    cause.when.iter().any(|name| name.len() == 1)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::likeness::tests::cause;
+    use super::*;
+
+    #[test]
+    fn a_check_is_known_by_the_server_s_words_and_the_value() {
+        let shares = |command: &str, first: &str, second: &str, said: &str| {
+            let got = &format!("(error) ERR {said}");
+            let causes =
+                [first, second].map(|it| cause(&format!("{command} ({it}) unexpected error")));
+            let [first, second] = causes.each_ref().map(|it| Case { got, ..Case::bare(it) });
+            first.shares_a_check(second)
+        };
+        assert!(shares("zrange", "+, BYLEX", "BYSCORE, REV, infinity", "min > max"));
+        assert!(shares("xgroup", "CREATE, MKSTREAM", "CREATE", "Bad: a name starts with a digit"));
+        assert!(shares("xpending", "+", "-", "Invalid stream ID specified"));
+        assert!(shares("lrange", "number past 31 bits", "number past 32 bits", "out of range"));
+        assert!(!shares("zadd", "CH, GT", "LT, XX", "that will not do"));
+        assert!(!shares("zadd", "CH", "CH, GT", "syntax error"));
+        assert!(!shares("zadd", "nan", "CH, GT", "internal error"));
+        assert!(!shares("zadd", "nan", "infinity", "value is not a valid float"));
+    }
+
+    /// Reads `cause = script = expected = got`.
+    fn share_a_check(texts: [&str; 2]) -> bool {
+        let parts =
+            texts.map(|it| Vec::from_iter(it.split(" = ").map(|it| it.replace("; ", "\n"))));
+        let causes = parts.each_ref().map(|it| cause(&it[0]));
+        let [first, second] = [0, 1].map(|at| {
+            let [_, script, expected, got] = &parts[at][..] else { panic!("{}", texts[at]) };
+            Case { cause: &causes[at], script, expected, got }
+        });
+        first.shares_a_check(second)
+    }
+
+    #[test]
+    fn a_check_is_known_by_the_script_and_the_replies() {
+        let alike = [
+            [
+                "lpop () wrong value = RPUSH k ''; LPOP k = empty = nil",
+                "lpop (zero) blocks = RPUSH k ''; LPOP k 0 = a reply = none",
+            ],
+            ["bitpos (BIT) wrong value =  = -1 = 2", "bitpos (BIT, zero) wrong value =  = -1 = 2"],
+            [
+                "xpending () no error =  = NOGROUP = 0",
+                "xpending (existing key) no error =  = NOGROUP = 1",
+            ],
+            [
+                "xclaim (FORCE) wrong value = XCLAIM k a a 0 1 1 FORCE = 1 = 2",
+                "xclaim () wrong value in pending <xinfo> = XCLAIM k a a 0 2 2 = 3 = 4",
+            ],
+            [
+                "zrange () wrong value = ZADD k 0 a -0 b = a = b",
+                "zrange (BYSCORE) wrong value = ZADD k -0 a = a = none",
+            ],
+        ];
+        let apart = [
+            [
+                "lpop () wrong value = RPUSH k ''; LPOP k = empty = nil",
+                "lpop () crash = RPUSH k ''; LPOP k = a reply = none",
+            ],
+            ["bitpos (BIT) wrong value =  = -1 = 2", "bitpos (BIT, zero) wrong value =  = 3 = 2"],
+            ["lindex () wrong value =  = a = b", "lindex (zero) wrong value =  = a = b"],
+            ["lset () no error =  = ERR = OK", "lset (existing key) no error =  = ERR = OK"],
+            ["xdel () wrong value = XDEL k 1 1 = 1 = 2", "xdel () no error = XDEL k 2 1 = 1 = 2"],
+            [
+                "zrange () wrong value = ZADD k 0 a -0 b = a = b",
+                "zrange (WITHSCORES) wrong value = ZADD k -0 a = 0 = -0",
+            ],
+        ];
+        alike.into_iter().for_each(|pair| assert!(share_a_check(pair), "{pair:?}"));
+        apart.into_iter().for_each(|pair| assert!(!share_a_check(pair), "{pair:?}"));
+    }
+}
