@@ -44,3 +44,12 @@ fn long_members_never_come_in_thousands() {
         }
     }
 }
+
+#[test]
+fn a_string_s_length_is_never_taken_for_a_count_of_members() {
+    let profile = Profile { virtual_clock: false, ..Profile::embedded() };
+    for number in (1700..1800).chain([2745, 3543, 21_517, 26_343]) {
+        let longest = plan(602, number, &profile).iter().map(|step| step.argv().len()).max();
+        assert!(longest < Some(50_000), "plan {number} has {longest:?} arguments");
+    }
+}

@@ -6,6 +6,9 @@ use super::draft::Draft;
 use super::keys::Key;
 use super::words::decimal;
 
+/// Twice the largest value that a plan builds.
+const MOST_MEMBERS: usize = 21_000;
+
 /// Strings that code may mistake for something else, or for each other.
 const ODD: &[&[u8]] = &[
     b"",
@@ -109,11 +112,11 @@ impl Draft<'_> {
         self.pool.first = (0..4).map(|index| self.nth_member(index)).collect();
     }
 
-    /// The count, or fewer if so many of the plan's members would take over 4 MB.
+    /// The count, or fewer if no value is built so large, or so many members would take over 4 MB.
     pub(super) fn affordable(&self, count: usize) -> usize {
         match self.pool.rest {
             Style::Padded(length @ 256..) => count.min((4 << 20) / length),
-            _ => count,
+            _ => count.min(MOST_MEMBERS),
         }
     }
 

@@ -83,13 +83,15 @@ impl Runner<'_> {
         client: Client,
         blocked_before: Option<usize>,
     ) -> Result<(), Fault> {
-        let (started, patience) = (Instant::now(), self.session.patience);
-        let looks = pauses().chain(pauses()).chain(pauses());
-        for pause in looks.take_while(|_| started.elapsed() < patience) {
-            if self.session.has_input(client, pause.max(Duration::from_millis(1)))? {
+        let (patience, mut waited) = (self.session.patience, Duration::ZERO);
+        for pause in pauses().chain(pauses()).chain(pauses()) {
+            let pause = pause.max(Duration::from_millis(1));
+            waited += pause;
+            if self.session.has_input(client, pause)? {
                 return Ok(());
-            } else if self.session.blocked_clients()?.filter(|_| blocked_before.is_some())
-                > blocked_before
+            } else if waited >= patience
+                || self.session.blocked_clients()?.filter(|_| blocked_before.is_some())
+                    > blocked_before
             {
                 break;
             }

@@ -16,6 +16,9 @@ use super::address::{Address, Socket};
 use crate::check::session::HANG;
 use crate::client::{ReplyParser, write_request};
 
+/// Silence is counted in looks of this length, not by the clock, so a machine that pauses loses only one.
+const LOOK: Duration = Duration::from_secs(1);
+
 /// A server that someone else started.
 pub struct Remote {
     address: Address,
@@ -45,8 +48,15 @@ impl Target for Remote {
 
     fn receive(&mut self, client: usize, into: &mut Vec<u8>, patience: Duration) -> io::Result<()> {
         let connection = self.connections.get_mut(&client).ok_or(ErrorKind::NotConnected)?;
-        into.extend_from_slice(connection.read(&mut self.chunk, patience)?);
-        Ok(())
+        let mut left = patience;
+        loop {
+            let bytes = connection.read(&mut self.chunk, left.min(LOOK))?;
+            into.extend_from_slice(bytes);
+            left = left.saturating_sub(LOOK);
+            if !bytes.is_empty() || left.is_zero() {
+                return Ok(());
+            }
+        }
     }
 
     fn disconnect(&mut self, client: usize) {
@@ -93,9 +103,9 @@ impl Connection {
                 }
             }
         };
-        set_socket_timeout(&socket, Timeout::Send, Some(HANG))?;
-        set_socket_timeout(&socket, Timeout::Recv, Some(HANG))?;
-        let mut connection = Connection { stream, socket, patience: HANG, mid_answer: false };
+        set_socket_timeout(&socket, Timeout::Send, Some(LOOK))?;
+        set_socket_timeout(&socket, Timeout::Recv, Some(LOOK))?;
+        let mut connection = Connection { stream, socket, patience: LOOK, mid_answer: false };
         if let Some(password) = &address.password {
             connection.log_in(address.user.as_deref(), password)?;
         }
@@ -130,10 +140,15 @@ impl Connection {
         }
     }
 
-    fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
+    fn write(&mut self, mut bytes: &[u8]) -> io::Result<()> {
         self.mid_answer = false;
-        self.stream.write_all(bytes)?;
-        self.stream.flush()
+        while !bytes.is_empty() {
+            match patiently(|| self.stream.write(bytes))? {
+                0 => return Err(ErrorKind::WriteZero.into()),
+                written => bytes = &bytes[written..],
+            }
+        }
+        patiently(|| self.stream.flush())
     }
 
     fn read<'a>(&mut self, chunk: &'a mut [u8], patience: Duration) -> io::Result<&'a [u8]> {
@@ -169,6 +184,18 @@ impl Connection {
     }
 }
 
+/// Tries a write until the server takes some of it, or has taken none for the length of a hang.
+fn patiently<T>(mut write: impl FnMut() -> io::Result<T>) -> io::Result<T> {
+    let mut left = HANG;
+    loop {
+        match write() {
+            Err(error) if error.kind() == ErrorKind::Interrupted => {}
+            Err(error) if error.kind() == ErrorKind::WouldBlock && left > LOOK => left -= LOOK,
+            result => return result,
+        }
+    }
+}
+
 fn connect_tcp(host: &str, port: u16) -> io::Result<TcpStream> {
     let mut attempt = Err(ErrorKind::AddrNotAvailable.into());
     for address in (host, port).to_socket_addrs()? {
@@ -177,4 +204,18 @@ fn connect_tcp(host: &str, port: u16) -> io::Result<TcpStream> {
     let stream = attempt?;
     stream.set_nodelay(true)?;
     Ok(stream)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_write_gives_up_only_after_a_hang_s_worth_of_looks() {
+        let succeeds_after = |timeouts: usize| {
+            let mut outcomes = (0..timeouts).map(|_| Err(ErrorKind::WouldBlock.into()));
+            patiently(|| outcomes.next().unwrap_or(Ok(()))).is_ok()
+        };
+        assert_eq!([9, 10].map(succeeds_after), [true, false]);
+    }
 }
