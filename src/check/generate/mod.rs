@@ -7,6 +7,7 @@ mod choices;
 mod clock;
 mod cost;
 mod draft;
+mod drills;
 mod keys;
 mod kinds;
 mod malformed;
@@ -42,12 +43,16 @@ pub use swarm::THRESHOLDS;
 use super::plan::Plan;
 use super::profile::Profile;
 use draft::Draft;
+use drills::Drill;
 use keys::Key;
 use words::Words;
 
 pub fn plan(seed: u64, number: u64, profile: &Profile) -> Plan {
     let mut draft = Draft::new(Choices::seeded(seed, number), profile);
-    kinds::draw(&mut draft, number);
+    match Drill::of(seed, number, profile) {
+        Some(drill) => drill.run(&mut draft),
+        None => kinds::draw(&mut draft, number),
+    }
     draft.finish()
 }
 
