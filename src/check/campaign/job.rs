@@ -105,11 +105,11 @@ impl<'a> Shared<'a> {
     }
 }
 
-/// Where a plan comes from. A lead is short and does not come again, so its failures are always shrunk.
+/// Whether a plan's cases come again. Those of a lead or a drill do not, and they are quick to shrink.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Source {
-    Seed,
-    Lead,
+enum Chance {
+    Recurs,
+    Once,
 }
 
 struct Job<'a> {
@@ -146,7 +146,9 @@ impl Job<'_> {
             if stop.load(Ordering::Relaxed) {
                 return Err(Error::Interrupted);
             }
-            self.follow_up(&run, number, suspects, Source::Seed)?;
+            let chance =
+                if self.rig.is_drill(*seed, number) { Chance::Once } else { Chance::Recurs };
+            self.follow_up(&run, number, suspects, chance)?;
             self.follow_leads(number, started)?;
             let judged = run.tally.judged();
             let judged = judged + self.shared.judged.fetch_add(judged, Ordering::Relaxed);
@@ -183,7 +185,7 @@ impl Job<'_> {
             let sent = Instant::now();
             let (run, suspects) = self.run(plan)?;
             self.shrinking += sent.elapsed();
-            self.follow_up(&run, number, suspects, Source::Lead)?;
+            self.follow_up(&run, number, suspects, Chance::Once)?;
         }
         Ok(())
     }
@@ -194,7 +196,7 @@ impl Job<'_> {
         run: &Run,
         number: u64,
         suspects: bool,
-        source: Source,
+        chance: Chance,
     ) -> Result<(), Error> {
         let Campaign { stop, fail_fast, families, .. } = self.shared.campaign;
         let (shrunk_before, found_before) = (self.shrinking, self.shared.ledger().new_findings());
@@ -212,7 +214,7 @@ impl Job<'_> {
                 (ledger.known(), ledger.is_settled(fingerprint))
             };
             let explained = run.is_explained(failure, &known);
-            let is_admitted = source == Source::Lead
+            let is_admitted = chance == Chance::Once
                 || self.triage.admits(run, failure, explained, self.work.exploring);
             let is_overlooked =
                 failure.quirk.is_some_and(|quirk| known.overlooked.contains(&quirk));

@@ -1,7 +1,9 @@
 //! When two causes that are not equal are still one bug. Each rule needs evidence beyond a shared
 //! command and symptom, so that one bug does not hide another.
 
-use super::traits::{LOWER_CASE, UNCONFIRMED, is_common, is_odd, is_of_key, is_option, is_type};
+use super::traits::{
+    LOWER_CASE, UNCONFIRMED, is_common, is_odd, is_odd_value, is_of_key, is_option, is_type,
+};
 use super::{Cause, Class, EITHER, Traits, WRONG_VALUE};
 use crate::check::kin::{are_kin, is_spelling};
 
@@ -9,11 +11,12 @@ impl Cause {
     /// Whether the other cause is this one again, shrunk otherwise.
     pub(crate) fn covers(&self, other: &Cause) -> bool {
         if self.symptom != other.symptom {
-            // Options that a server mixes up are not checked as they should be, either.
-            let mut options = self.own_options().into_iter();
-            (self.command == other.command && self.symptom == WRONG_VALUE && options.len() >= 2)
+            // What a server mixes up, it does not check as it should, either.
+            let (options, values) = (self.own_options(), self.select(is_odd_value));
+            (self.command == other.command && self.symptom == WRONG_VALUE)
+                && (options.len() >= 2 || !options.is_empty() && !values.is_disjoint(&other.when))
                 && (other.symptom.contains("error") && other.shown_by.is_none())
-                && options.all(|option| self.is_in(other, &option))
+                && options.iter().all(|option| self.is_in(other, option))
         } else if self.symptom == "crash" && self.when.contains(UNCONFIRMED) {
             // Its command is only the last of a pipeline.
             other.when.contains(UNCONFIRMED)
@@ -289,6 +292,7 @@ pub(super) mod tests {
         assert!(!covers("zadd (NX) wrong value", "zadd (NX) wrong value <zrange>"));
         assert!(covers("zadd (INCR, LT) wrong value", "zadd (INCR, LT, NX) no error"));
         assert!(!covers("zadd (INCR, LT) wrong value", "zadd (INCR, NX) no error"));
+        assert!(covers("zadd (INCR, nan) wrong value", "zadd (INCR, NX, nan) no error"));
         assert!(!covers("zadd (INCR) wrong value", "zadd (INCR) no error"));
     }
 }

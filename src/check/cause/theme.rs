@@ -43,6 +43,8 @@ pub enum Theme {
     Rounds,
     /// A command trips over the order of its items, whichever request then shows it.
     Trips(&'static str, &'static str),
+    /// An error quotes an argument with its line break.
+    Echoes,
     /// A score of -0 is kept apart from 0.
     SignedZero,
 }
@@ -52,7 +54,7 @@ impl Theme {
     fn witnesses(&self) -> usize {
         match self {
             Theme::Trips(..) | Theme::SignedZero | Theme::Rounds => 1,
-            Theme::Says(_) | Theme::SpoilsWhatItMoves => 2,
+            Theme::Says(_) | Theme::SpoilsWhatItMoves | Theme::Echoes => 2,
             _ => 3,
         }
     }
@@ -94,6 +96,8 @@ impl<'a> Case<'a> {
             let is_queued = cause.when.contains(IN_TRANSACTION) && cause.command != "exec";
             themes.extend(is_queued.then_some(Theme::RefusesToQueue));
             themes.extend(own_words(self.got).map(Theme::Says));
+        } else if cause.symptom == "malformed reply" && cause.has(Binary) {
+            themes.push(Theme::Echoes);
         } else if cause.spoils_what_it_moves() {
             themes.push(Theme::SpoilsWhatItMoves);
         } else if self.is_rounding(&steps) {

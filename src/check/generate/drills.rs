@@ -77,7 +77,7 @@ impl Drill {
         Some(Drill { command, first: (first != probe).then_some(first), probe })
     }
 
-    pub fn run(&self, g: &mut Draft) {
+    pub(super) fn run(&self, g: &mut Draft) {
         g.swarm.resp3 = false;
         self.vary_data(g);
         self.vary_keys(g);

@@ -38,12 +38,12 @@ use respcheck_models::{Bytes, Family};
 
 pub use choices::Choices;
 pub use cost::{is_costly, waits};
+pub(super) use drills::Drill;
 pub use swarm::THRESHOLDS;
 
 use super::plan::Plan;
 use super::profile::Profile;
 use draft::Draft;
-use drills::Drill;
 use keys::Key;
 use words::Words;
 

@@ -6,6 +6,7 @@ use respcheck_models::Bytes;
 
 use super::Shrinker;
 use super::steps::is;
+use crate::check::cause::item_positions;
 use crate::check::plan::{Plan, Step};
 
 /// A keyword, how many arguments it takes, and what may stand in its place.
@@ -27,12 +28,13 @@ const FORMS: [(&str, usize, &[&str]); 11] = [
 type Recast = fn(&mut Plan, usize, usize);
 
 /// Keywords that a request can do without once its data is changed to suit.
-const RECASTS: [(&str, Recast); 9] = [
+const RECASTS: [(&str, Recast); 10] = [
     ("BY", sort_the_weights),
     ("SET", read_the_field),
     ("INCRBY", read_the_field),
     ("BY", sort_by_numbers),
     ("BYBOX", keep_the_width),
+    ("LT", negate_the_scores),
     ("DESC", reverse_the_data),
     ("ALPHA", number_the_elements),
     ("FROMLONLAT", store_the_centre),
@@ -99,6 +101,22 @@ fn reverse_the_data(plan: &mut Plan, at: usize, start: usize) {
     let pushes = plan[..at].iter_mut().filter(|step| is(step, &["rpush"]));
     let elements = pushes.filter_map(|push| push.request_mut()?.argv.get_mut(2..));
     elements.for_each(<[Bytes]>::reverse);
+}
+
+fn negate_the_scores(plan: &mut Plan, at: usize, start: usize) {
+    if is(&plan[at], &["zadd"]) {
+        splice(&mut plan[at], start, 1, &["GT"]);
+        for step in plan.iter_mut().filter(|step| is(step, &["zadd"])) {
+            let members = step.command().map(|zadd| item_positions(zadd, step.argv()));
+            for score in members.into_iter().flatten().map(|member| member - 1) {
+                match step.argv()[score].clone().as_slice() {
+                    b"0" => {}
+                    [b'-', size @ ..] => step.set(score, size),
+                    size => step.set(score, &[b"-", size].concat()),
+                }
+            }
+        }
+    }
 }
 
 fn read_the_field(plan: &mut Plan, at: usize, start: usize) {

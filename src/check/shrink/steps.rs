@@ -31,6 +31,10 @@ pub(super) fn keep_setup(plan: &mut Plan, keep: impl FnMut(&Step) -> bool) {
 impl Shrinker<'_> {
     pub(super) fn drop_steps(&mut self) {
         self.attempt(|plan| keep_setup(plan, |_| false));
+        // What came before the last fresh start seldom matters.
+        if let Some(last) = self.best.iter().rev().skip(1).position(|step| is(step, &["del"])) {
+            self.attempt(|plan| drop(plan.drain(..plan.len() - 1 - last)));
+        }
         self.drop_incidents();
         self.drop_bulk();
         let keys: BTreeSet<Bytes> =
