@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::triage::Triage;
+use super::triage::{Candidate, Triage};
 use super::{Campaign, Limit, Progress};
 use crate::check::Error;
 use crate::check::finding::Finding;
@@ -52,6 +52,7 @@ pub struct Shared<'a> {
     campaign: &'a Campaign,
     progress: &'a (dyn Fn(Progress) + Sync),
     ledger: Mutex<Ledger>,
+    triage: Mutex<Triage>,
     rounds: AtomicU64,
     judged: AtomicU64,
     halt: AtomicBool,
@@ -67,6 +68,7 @@ impl<'a> Shared<'a> {
             campaign,
             progress,
             ledger: ledger.into(),
+            triage: Mutex::default(),
             rounds: 0.into(),
             judged: 0.into(),
             halt: false.into(),
@@ -87,6 +89,10 @@ impl<'a> Shared<'a> {
         self.ledger.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    fn triage(&self) -> MutexGuard<'_, Triage> {
+        self.triage.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     fn halt(&self) {
         self.halt.store(true, Ordering::Relaxed);
     }
@@ -97,7 +103,6 @@ impl<'a> Shared<'a> {
             rig,
             work: Work::default(),
             shrinking: Duration::ZERO,
-            triage: Triage::default(),
             leads: Vec::new(),
         };
         job.work.error = job.explore().inspect_err(|_| self.halt()).err();
@@ -117,7 +122,6 @@ struct Job<'a> {
     rig: &'a mut dyn Rig,
     work: Work,
     shrinking: Duration,
-    triage: Triage,
     /// Plans that new findings suggest.
     leads: Vec<Plan>,
 }
@@ -135,7 +139,9 @@ impl Job<'_> {
                 Limit::Time(time) => self.spent(started, time).div_duration_f64(time),
             };
             let (run, suspects) = self.run(self.rig.plan(*seed, number))?;
-            self.work.exploring = started.elapsed().saturating_sub(self.shrinking);
+            let exploring = started.elapsed().saturating_sub(self.shrinking);
+            self.shared.triage().explored(exploring.saturating_sub(self.work.exploring));
+            self.work.exploring = exploring;
             self.work.plans += 1;
             self.work.tally.add(&run.tally);
             self.work.digest =
@@ -214,8 +220,9 @@ impl Job<'_> {
                 (ledger.known(), ledger.is_settled(fingerprint))
             };
             let explained = run.is_explained(failure, &known);
-            let is_admitted = chance == Chance::Once
-                || self.triage.admits(run, failure, explained, self.work.exploring);
+            let candidate =
+                (chance == Chance::Recurs).then(|| Candidate::new(run, failure, explained));
+            let is_admitted = candidate.as_ref().is_none_or(|it| self.shared.triage().admits(it));
             let is_overlooked =
                 failure.quirk.is_some_and(|quirk| known.overlooked.contains(&quirk));
             if !failure.fatal && (settled || is_overlooked || !is_admitted) {
@@ -243,7 +250,9 @@ impl Job<'_> {
                     self.leads.extend(finding.twins(families));
                 }
             }
-            self.triage.note(run, failure, explained, started.elapsed(), is_news);
+            if let Some(candidate) = candidate {
+                self.shared.triage().note(candidate, started.elapsed(), is_news);
+            }
             if *fail_fast && ledger.new_findings() > 0 {
                 self.shared.halt();
                 break;

@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 
 use super::traits::{is_odd, is_odd_value};
-use super::{Case, Cause, Class, EXISTING_KEY, Theme, Traits, WOKEN_BY, WRONG_VALUE};
+use super::{Case, Cause, Class, EXISTING_KEY, LARGE_KEY, Theme, Traits, WOKEN_BY, WRONG_VALUE};
 
 /// Errors that one check alone gives.
 const OWN_CODES: [&str; 2] = ["NOGROUP", "BUSYGROUP"];
@@ -20,7 +20,7 @@ impl Case<'_> {
             pair.is_one_refusal()
         } else if pair.both(Cause::ends_the_server) {
             pair.same(Cause::options) && pair.both(is_huge)
-                || pair.both(|it| it.when.contains("key: large"))
+                || pair.both(|it| it.when.contains(LARGE_KEY))
         } else {
             pair.is_one_damage() || pair.is_one_wrong_reply() || pair.trips_over_the_same_data()
         }

@@ -2,7 +2,8 @@
 //! command and symptom, so that one bug does not hide another.
 
 use super::traits::{
-    LOWER_CASE, UNCONFIRMED, is_common, is_odd, is_odd_value, is_of_key, is_option, is_type,
+    IN_PIPELINE, LOWER_CASE, UNCONFIRMED, is_common, is_odd, is_odd_value, is_of_key, is_option,
+    is_type,
 };
 use super::{Cause, Class, EITHER, Traits, WRONG_VALUE};
 use crate::check::kin::{are_kin, is_spelling};
@@ -20,6 +21,9 @@ impl Cause {
         } else if self.symptom == "crash" && self.when.contains(UNCONFIRMED) {
             // Its command is only the last of a pipeline.
             other.when.contains(UNCONFIRMED)
+        } else if self.symptom == "crash" && other.when.contains(IN_PIPELINE) {
+            // A crash that comes and goes may miss the tries in lock-step, and then it has no traits.
+            self.command == other.command
         } else if let Some(needs) = self.crash_needs() {
             self.is_kin_of(other) && needs.iter().all(|name| self.is_in(other, name))
         } else {
@@ -286,6 +290,7 @@ pub(super) mod tests {
         assert!(!covers("lpop (nan) crash", "rpop (nan) crash"));
         assert!(!covers("sort (ALPHA) wrong value", "sort_ro (ALPHA) wrong value"));
         assert!(covers("get (unconfirmed) crash", "set (unconfirmed) crash"));
+        assert!(covers("get (nan) crash", "get (in a pipeline) crash"));
         assert!(!covers("get (unconfirmed) crash", "get () crash"));
         assert!(covers("zrangestore (REV) wrong value", "zrangestore (REV) wrong value <zrange>"));
         assert!(!covers("zrangestore (REV) wrong value", "zrangestore (REV) wrong value <pttl>"));

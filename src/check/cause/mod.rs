@@ -18,8 +18,9 @@ pub use items::{disorder, item_positions, stream_id};
 pub use known::{Known, Sign};
 pub use theme::{Case, Theme, pervasive};
 pub use traits::{
-    EITHER, EXISTING_KEY, IN_PIPELINE, IN_TRANSACTION, RESP3, Traits, UNCONFIRMED, WOKEN_BY,
-    argument_traits, cursor_position, form_of, keyword, keywords, plain_time, state_traits,
+    EITHER, EXISTING_KEY, IN_PIPELINE, IN_TRANSACTION, LARGE_KEY, RESP3, Traits, UNCONFIRMED,
+    WOKEN_BY, argument_traits, cursor_position, form_of, keyword, keywords, plain_time,
+    state_traits,
 };
 
 pub const LOST_WAKE_UP: &str = "lost wake-up";

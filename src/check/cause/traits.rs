@@ -17,6 +17,7 @@ pub type Traits = BTreeSet<String>;
 pub const EITHER: &str = "|";
 pub const EXISTING_KEY: &str = "existing key";
 pub const WRONG_TYPE_KEY: &str = "wrong-type key";
+pub const LARGE_KEY: &str = "key: large";
 pub const IN_TRANSACTION: &str = "in a transaction";
 pub const IN_PIPELINE: &str = "in a pipeline";
 pub const UNCONFIRMED: &str = "unconfirmed";

@@ -53,7 +53,7 @@ pub struct Tally {
     /// For each command, how many replies were judged and how many of them were not errors.
     pub replies: BTreeMap<&'static str, (u64, u64)>,
     pub accuracy: Accuracy,
-    /// Steps left out because a known cause would have ended the plan.
+    /// Steps left out because a known cause would have ended the plan, or ruined a large value.
     pub skipped: u64,
     /// Plans given up because the models could not be sure, as when a deadline fell within a request.
     pub abandoned: u64,

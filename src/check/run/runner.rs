@@ -9,6 +9,7 @@ use respcheck_models::{Bytes, Client, Command, Family, Model, Now};
 
 use super::taint::Taint;
 use super::{Care, Conditions, Executed, Run};
+use crate::check::cause::LARGE_KEY;
 use crate::check::plan::{Action, Plan, Request, Slot, Step};
 use crate::check::safety;
 use crate::check::session::{AUDITOR, Fault, Session};
@@ -286,8 +287,16 @@ impl<'a> Runner<'a> {
                 self.flush()?;
                 known.is_fatal(command.name, &self.traits(client, command, argv))
             };
-        self.run.tally.skipped += u64::from(is_fatal);
-        Ok(!is_fatal)
+        // Damage to a large value would show in every later read, and each is slow to trace back.
+        let is_ruinous = self.conditions.care == Care::Exploring
+            && command.family == Family::Generic
+            && known.spoils_what_it_moves(command.name)
+            && {
+                self.flush()?;
+                self.traits(client, command, argv).contains(LARGE_KEY)
+            };
+        self.run.tally.skipped += u64::from(is_fatal || is_ruinous);
+        Ok(!is_fatal && !is_ruinous)
     }
 
     /// Sends the batch, and gives the time just before.
