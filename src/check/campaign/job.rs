@@ -231,6 +231,7 @@ impl Job<'_> {
             // A quirk that has since been found everywhere leaves other failures with nothing to stand on.
             // Nor can the harm that an earlier failure did always be deleted.
             let is_doubtful = (suspects && failure.is_silence())
+                || (explained && !failure.fatal)
                 || (!failure.fatal && run.trace[..failure.request].iter().any(|step| step.spoilt))
                 || run.failures.iter().any(|other| other.quirk.is_some())
                 || (failure.sign.symptom == "crash"

@@ -60,6 +60,10 @@ impl Sighting {
     }
 }
 
+fn unconfirmed_cause(Failure { sign, .. }: &Failure) -> Cause {
+    Cause::new(&sign.command, [UNCONFIRMED.into()].into(), &sign.symptom)
+}
+
 /// What came of running one plan several times.
 #[derive(Default)]
 struct Replays {
@@ -162,6 +166,10 @@ impl Investigator<'_> {
         let (mut finding, culprit) = self.diagnose(&sighting, tries)?;
         if self.is_hidden_damage(&sighting, culprit, quarry)? {
             return Ok(None);
+        } else if failed == 0 && !quarry.is_fault() {
+            // What is left of such a script, and whom its audits blame, is chance.
+            finding.cause = unconfirmed_cause(&sighting.failure);
+            finding.command.clone_from(&finding.cause.command);
         } else if !quarry.is_pinned() {
             finding.cause.when = Traits::from([IN_PIPELINE.into()]);
         } else if failed == ran {
@@ -214,8 +222,8 @@ impl Investigator<'_> {
     }
 
     fn unconfirmed(&self, plan: Plan, failure: &Failure) -> (Finding, Traits) {
-        let traits = Traits::from([UNCONFIRMED.into()]);
-        let cause = Cause::new(&failure.sign.command, traits.clone(), &failure.sign.symptom);
+        let cause = unconfirmed_cause(failure);
+        let traits = cause.when.clone();
         let script = Script { overlooked: self.known.overlooked.clone(), ..Script::new(plan) };
         let replays = match (self.rig.is_gone(), failure.fatal) {
             (true, _) => 0,
