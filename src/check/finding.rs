@@ -13,6 +13,8 @@ use super::script::Script;
 
 /// How much of a reply is kept on each side of the first difference.
 const CONTEXT: usize = 400;
+/// How often a script that fails only sometimes is put to each kindred command.
+const FLAKY_TWINS: usize = 4;
 
 /// A wrong behaviour of the target. It prints as a script that `respcheck replay` reads.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -87,7 +89,8 @@ impl Finding {
     /// Its script, put to the kindred commands of these families.
     pub(crate) fn twins(&self, families: &[Family]) -> Vec<Plan> {
         let script = Script::parse(self.script.as_bytes()).ok().filter(|_| self.failed_replays > 0);
-        script.map_or_else(Vec::new, |script| twins(&script.plan, &self.command, families))
+        let twins = script.map_or_else(Vec::new, |it| twins(&it.plan, &self.command, families));
+        vec![twins; if self.caveat().is_some() { FLAKY_TWINS } else { 1 }].concat()
     }
 
     /// How many commands its script has.

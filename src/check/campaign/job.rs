@@ -10,6 +10,7 @@ use super::triage::{Candidate, Triage};
 use super::{Campaign, Limit, Progress};
 use crate::check::Error;
 use crate::check::finding::Finding;
+use crate::check::generate::{is_drill, rest_of_drill};
 use crate::check::investigate::{Investigator, patience};
 use crate::check::ledger::Ledger;
 use crate::check::plan::Plan;
@@ -122,7 +123,7 @@ struct Job<'a> {
     rig: &'a mut dyn Rig,
     work: Work,
     shrinking: Duration,
-    /// Plans that new findings suggest.
+    /// Plans that new findings suggest, and what is left of drills that a failure has ended.
     leads: Vec<Plan>,
 }
 
@@ -138,7 +139,9 @@ impl Job<'_> {
                 Limit::Time(_) if self.is_out_of_time(started) => break,
                 Limit::Time(time) => self.spent(started, time).div_duration_f64(time),
             };
-            let (run, suspects) = self.run(self.rig.plan(*seed, number))?;
+            let plan = self.rig.plan(*seed, number);
+            let chance = if is_drill(&plan) { Chance::Once } else { Chance::Recurs };
+            let (run, suspects) = self.run(plan)?;
             let exploring = started.elapsed().saturating_sub(self.shrinking);
             self.shared.triage().explored(exploring.saturating_sub(self.work.exploring));
             self.work.exploring = exploring;
@@ -152,8 +155,6 @@ impl Job<'_> {
             if stop.load(Ordering::Relaxed) {
                 return Err(Error::Interrupted);
             }
-            let chance =
-                if self.rig.is_drill(*seed, number) { Chance::Once } else { Chance::Recurs };
             self.follow_up(&run, number, suspects, chance)?;
             self.follow_leads(number, started)?;
             let judged = run.tally.judged();
@@ -179,7 +180,12 @@ impl Job<'_> {
         let known = self.shared.ledger().known();
         let patience = patience(self.rig, &known);
         let conditions = Conditions::new(&known, Care::Exploring, &self.shared.campaign.stop);
-        Ok((self.rig.run(plan, Conditions { patience, ..conditions })?, patience < HANG))
+        let drill = is_drill(&plan).then(|| plan.clone());
+        let run = self.rig.run(plan, Conditions { patience, ..conditions })?;
+        if let Some((drill, last)) = drill.zip(run.failures.last()).filter(|_| run.is_cut_short) {
+            self.leads.extend(rest_of_drill(&drill, run.steps().take(last.length)));
+        }
+        Ok((run, patience < HANG))
     }
 
     /// Puts new findings to their commands' kin, which would otherwise turn up one seed at a time.

@@ -38,19 +38,20 @@ use respcheck_models::{Bytes, Family};
 
 pub use choices::Choices;
 pub use cost::{is_costly, waits};
-pub(super) use drills::Drill;
+pub use drills::{is_drill, rest_of_drill};
 pub use swarm::THRESHOLDS;
 
 use super::plan::Plan;
 use super::profile::Profile;
 use draft::Draft;
+use drills::Drill;
 use keys::Key;
 use words::Words;
 
 pub fn plan(seed: u64, number: u64, profile: &Profile) -> Plan {
     let mut draft = Draft::new(Choices::seeded(seed, number), profile);
     match Drill::of(seed, number, profile) {
-        Some(drill) => drill.run(&mut draft),
+        Some(drill) => drill.draw(&mut draft),
         None => kinds::draw(&mut draft, number),
     }
     draft.finish()

@@ -21,10 +21,6 @@ pub trait Rig {
     /// The plan of this number.
     fn plan(&self, seed: u64, number: u64) -> Plan;
 
-    fn is_drill(&self, _seed: u64, _number: u64) -> bool {
-        false
-    }
-
     /// Runs a plan from empty.
     fn run(&mut self, plan: Plan, conditions: Conditions) -> Result<Run, Error>;
 
@@ -70,10 +66,6 @@ impl Rig for TargetRig {
 
     fn plan(&self, seed: u64, number: u64) -> Plan {
         generate::plan(seed, number, &self.survey.profile)
-    }
-
-    fn is_drill(&self, seed: u64, number: u64) -> bool {
-        generate::Drill::of(seed, number, &self.survey.profile).is_some()
     }
 
     fn run(&mut self, plan: Plan, conditions: Conditions) -> Result<Run, Error> {

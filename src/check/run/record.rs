@@ -16,6 +16,8 @@ pub struct Run {
     pub trace: Vec<Executed>,
     pub failures: Vec<Failure>,
     pub tally: Tally,
+    /// Its last failure ended the plan.
+    pub is_cut_short: bool,
     /// A hash of every request and reply.
     pub digest: u64,
 }

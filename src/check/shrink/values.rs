@@ -165,6 +165,8 @@ fn plainer(old: &[u8]) -> Vec<Bytes> {
         // An index from the end may do as well from the start, in a string of a few bytes' bits.
         let from_start = [8, 16, 24].map(|length| whole.saturating_add(length).to_string());
         candidates.extend(from_start.into_iter().filter(|_| (-8..0).contains(&whole)));
+        // An odd number may only have to be too large, as for a narrow bit field.
+        candidates.push("999".into());
         candidates.extend((number < 0.0).then(|| "-1".into()));
         let sizes =
             MAGNITUDES.into_iter().filter(|size| size.unsigned_abs() <= whole.unsigned_abs());
@@ -190,6 +192,7 @@ fn plainer(old: &[u8]) -> Vec<Bytes> {
         Class::Symbol(b'+') => &["[z"],
         Class::Symbol(b'~') => &["="],
         Class::Pattern => &["*"],
+        _ if matches!(old, [b'i' | b'u', b'0'..=b'9', ..]) => &["i1", "u1"],
         _ if old.starts_with(b"(") || old.starts_with(b"[") => {
             &["[!", "[z", "-", "+", "[a", "(1", "(a"]
         }

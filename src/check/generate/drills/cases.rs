@@ -1,0 +1,175 @@
+//! What a drill changes: the data, the keys, the syntax, the values and the setting.
+
+use respcheck_models::{Bytes, Family};
+
+use super::stage::{Case, Data, Holdings, Setting};
+use super::{Drill, KEYS, Probe};
+use crate::check::cause::{keyword, plain_time};
+use crate::check::generate::TYPES;
+use crate::check::generate::words::{Words, words};
+
+/// One of each class of number that some command takes.
+const EDGES: [&str; 9] = [
+    "0",
+    "-1",
+    "2147483648",
+    "4294967296",
+    "9007199254740991",
+    "9223372036854775807",
+    "-9223372036854775808",
+    "inf",
+    "",
+];
+/// One of each class that nearly all refuse.
+const DOUBTFUL: [&str; 8] = ["x", "01", "1.5", "nan", "1\0", "0x1", "1_0", "9223372036854775808"];
+/// Those with which a server may take a short cut past its checks.
+const SHORT_CUTS: [&str; 4] = ["0", "-1", "9007199254740991", "x"];
+
+const PLAIN: Data = [("1", "0"), ("2", "1"), ("3", "1")];
+const ODD: [Data; 3] = [
+    [("", "inf"), ("2", "inf"), ("x", "-inf")],
+    [("01", "0"), ("1", "-0"), ("+1", "0.5")],
+    [("9223372036854775807", "1e308"), ("9223372036854775806", "-1e308"), ("-1", "1")],
+];
+const MISSING: Holdings = [None; 2];
+
+impl Drill {
+    pub(super) fn cases(&self) -> Vec<Case> {
+        [self.on_data(), self.on_keys(), self.in_syntax(), self.with_values(), self.in_settings()]
+            .concat()
+    }
+
+    fn own_type(&self) -> Family {
+        Some(self.command.family).filter(|family| TYPES.contains(family)).unwrap_or(Family::List)
+    }
+
+    fn wrong_type(&self) -> Family {
+        if self.command.value_type() == Some("string") { Family::List } else { Family::String }
+    }
+
+    /// A probe that names the data's first element, and whose times race with no clock.
+    fn request(&self, probe: &Probe, data: Data) -> Words {
+        let mut argv = words![probe.clone()];
+        for at in 1..argv.len() {
+            if let Some(time) = plain_time(self.command, &argv, at) {
+                argv[at] = time.into();
+            } else if ["a", "f", "v"].contains(&probe[at]) {
+                argv[at] = data[0].0.into();
+            } else if probe[at..] == ["1", "f", "v"] && self.command.name == "xadd" {
+                // The stream has that ID already.
+                argv[at] = b"2".into();
+            }
+        }
+        argv
+    }
+
+    fn plain_request(&self) -> Words {
+        self.request(&self.probe, PLAIN)
+    }
+
+    fn plain(&self) -> Case {
+        self.sending(self.plain_request())
+    }
+
+    fn sending(&self, request: Words) -> Case {
+        let holdings = [Some(self.own_type()); 2];
+        Case {
+            holdings,
+            data: PLAIN,
+            expires: true,
+            setting: Setting::Alone,
+            requests: vec![request],
+        }
+    }
+
+    fn holding(&self, key: usize, family: Option<Family>) -> Case {
+        let mut case = self.plain();
+        case.holdings[key] = family;
+        case
+    }
+
+    fn on_data(&self) -> Vec<Case> {
+        let on =
+            |data| Case { data, expires: false, ..self.sending(self.request(&self.probe, data)) };
+        [PLAIN].into_iter().chain(ODD).map(on).collect()
+    }
+
+    fn on_keys(&self) -> Vec<Case> {
+        let types = if self.earlier.is_empty() { &TYPES[..] } else { &[self.wrong_type()] };
+        let states = types.iter().copied().map(Some).chain([None]);
+        let mut cases = Vec::new();
+        for key in self.keys() {
+            cases.extend(states.clone().map(|family| self.holding(key, family)));
+        }
+        if let Some(second) = self.probe.iter().position(|&word| word == KEYS[1]) {
+            let wrong = Some(self.wrong_type());
+            cases.extend(
+                [KEYS[0], ""].map(|name| self.sending(with(&self.plain_request(), second, name))),
+            );
+            cases.extend(
+                [MISSING, [None, wrong], [wrong, None]]
+                    .map(|holdings| Case { holdings, ..self.plain() }),
+            );
+        }
+        cases
+    }
+
+    /// One word more, fewer words, and the option twice, in another place, or beside each other one.
+    fn in_syntax(&self) -> Vec<Case> {
+        let (request, option) = (self.plain_request(), self.option_of(&self.probe));
+        let mut variants = vec![words![request.clone(), 1], words![request.clone(), "x"]];
+        variants.extend(option.clone().map(|end| request[..end].to_vec()));
+        let insert =
+            |argv: &Words, at: usize| [&argv[..at], &request[option.clone()], &argv[at..]].concat();
+        if let [_, others @ ..] = &self.earlier[..] {
+            let rest = [&request[..option.start], &request[option.end..]].concat();
+            variants.extend([2.min(rest.len()), rest.len()].map(|at| insert(&rest, at)));
+            let beside = |other| insert(&self.request(other, PLAIN), self.option_of(other).end);
+            variants.extend(others.iter().chain([&self.probe]).map(beside));
+        }
+        variants.into_iter().filter(|it| *it != request).map(|it| self.sending(it)).collect()
+    }
+
+    fn with_values(&self) -> Vec<Case> {
+        let (request, option) = (self.plain_request(), self.option_of(&self.probe));
+        let each = |at, values: &[&str]| values.iter().map(|it| with(&request, at, it)).collect();
+        let mut cases = Vec::new();
+        for (at, word) in self.probe.iter().enumerate().skip(1) {
+            let is_number = word.parse::<f64>().is_ok();
+            if is_number && option.contains(&at) {
+                cases.extend(EDGES.map(|value| self.sending(with(&request, at, value))));
+                cases.push(Case { requests: each(at, &DOUBTFUL), ..self.plain() });
+            } else if option.contains(&at)
+                && !KEYS.contains(word)
+                && keyword(self.command, word.as_bytes()).is_none()
+            {
+                cases.extend(["", "a\r\n"].map(|value| self.sending(with(&request, at, value))));
+            }
+            let states = [MISSING, [Some(self.wrong_type()); 2]].into_iter().filter(|_| is_number);
+            cases.extend(states.map(|holdings| Case {
+                holdings,
+                requests: each(at, &SHORT_CUTS),
+                ..self.plain()
+            }));
+        }
+        cases
+    }
+
+    fn in_settings(&self) -> Vec<Case> {
+        let mut cases = Vec::new();
+        for setting in [Setting::Resp3, Setting::Transaction] {
+            cases.push(Case { setting, ..self.plain() });
+            cases.push(Case { setting, holdings: MISSING, ..self.plain() });
+        }
+        for key in self.keys().filter(|_| self.command.writes && !self.command.blocks) {
+            cases.push(Case { setting: Setting::Watched(key), ..self.plain() });
+            let waits = Setting::Awaited(key, self.own_type());
+            cases.push(Case { setting: waits, ..self.holding(key, None) });
+        }
+        cases
+    }
+}
+
+fn with(request: &[Bytes], at: usize, value: &str) -> Words {
+    [&request[..at], &[value.into()], &request[at + 1..]].concat()
+}

@@ -1,0 +1,136 @@
+//! Turns one case of a drill into steps. Each starts from nothing, so a drill can go on from any.
+
+use respcheck_models::{Client, Family};
+
+use super::{Drill, KEYS};
+use crate::check::generate::clock::HOUR;
+use crate::check::generate::cost::{is_costly, waits};
+use crate::check::generate::draft::Draft;
+use crate::check::generate::words::{Words, words};
+use crate::check::plan::Action;
+
+/// The keys that a case may leave behind.
+pub const SWEPT: [&str; 3] = [KEYS[0], KEYS[1], ""];
+const WAITER: Client = 4;
+
+/// Three elements, with their scores. The second key lacks the first.
+pub type Data = [(&'static str, &'static str); 3];
+/// What each key holds.
+pub type Holdings = [Option<Family>; 2];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Setting {
+    Alone,
+    Resp3,
+    Transaction,
+    Watched(usize),
+    /// Another client waits for this key to be of this type.
+    Awaited(usize, Family),
+}
+
+#[derive(Clone)]
+pub struct Case {
+    pub holdings: Holdings,
+    pub data: Data,
+    pub expires: bool,
+    pub setting: Setting,
+    pub requests: Vec<Words>,
+}
+
+impl Case {
+    pub fn stage(mut self, drill: &Drill, g: &mut Draft) {
+        let command = drill.command;
+        self.requests.retain(|it| !is_costly(it) && !waits(command, it, 20.0..3.6e6));
+        let has = |name| {
+            g.profile.families.contains(&Family::Transactions) && !g.profile.missing.contains(name)
+        };
+        let (before, after) = match self.setting {
+            Setting::Alone => (words![], &[][..]),
+            Setting::Resp3 if g.profile.resp3 => (words!["HELLO", 3], &[][..]),
+            Setting::Transaction if has("multi") => (words!["MULTI"], &["EXEC"][..]),
+            Setting::Watched(key) if has("watch") => {
+                (words!["WATCH", KEYS[key]], &["MULTI", "EXEC"][..])
+            }
+            Setting::Awaited(key, family) if let Some(wait) = wait_for(family, KEYS[key]) => {
+                (wait, &[][..])
+            }
+            _ => return,
+        };
+        self.stock(drill, g);
+        let awaited = matches!(self.setting, Setting::Awaited(..));
+        if !before.is_empty() {
+            g.as_client(if awaited { WAITER } else { 0 }, |g| g.send(before));
+        }
+        let audits = command.writes && self.requests.len() == 1;
+        for request in self.requests {
+            let may_wait = command.may_block(&request) && self.setting == Setting::Alone;
+            g.as_client(if may_wait { WAITER } else { 0 }, |g| g.send(request));
+            g.disconnect(WAITER);
+        }
+        after.iter().for_each(|&name| g.send(words![name]));
+        if self.setting == Setting::Resp3 {
+            g.disconnect(0);
+        } else if audits {
+            // An audit knows nothing of keys that should be gone.
+            drill.keys().for_each(|key| g.send(words!["PTTL", KEYS[key]]));
+            g.act(Action::Audit);
+        }
+    }
+
+    fn stock(&self, drill: &Drill, g: &mut Draft) {
+        g.swarm.resp3 = false;
+        g.send(words!["DEL", SWEPT.to_vec()]);
+        // Ranges by name are defined only where all scores are equal.
+        let is_lex = drill.probe.contains(&"+");
+        let data = self.data.map(|(element, score)| (element, if is_lex { "0" } else { score }));
+        for index in drill.keys() {
+            let (key, Some(family)) = (KEYS[index], self.holdings[index]) else { continue };
+            fill(g, family, key, &data[index..]);
+            if self.expires {
+                g.send(words!["PEXPIRE", key, HOUR]);
+            }
+        }
+    }
+}
+
+fn wait_for(family: Family, key: &str) -> Option<Words> {
+    match family {
+        Family::List => Some(words!["BLPOP", key, 0]),
+        Family::SortedSet | Family::Geo => Some(words!["BZPOPMIN", key, 0]),
+        Family::Stream => Some(words!["XREAD", "BLOCK", 0, "STREAMS", key, 0]),
+        _ => None,
+    }
+}
+
+/// Gives a key this data, with the IDs and names that the probes use.
+fn fill(g: &mut Draft, family: Family, key: &str, data: &[(&str, &str)]) {
+    let each = |item: fn(&str, &str) -> Words| -> Words {
+        data.iter().flat_map(|&(element, score)| item(element, score)).collect()
+    };
+    let elements = each(|element, _| words![element]);
+    let pairs = each(|element, _| words![element, element]);
+    match family {
+        Family::Bitmap => g.send(words!["SETBIT", key, 9, 1]),
+        Family::Hash => g.send(words!["HSET", key, pairs]),
+        Family::List => g.send(words!["RPUSH", key, elements]),
+        Family::Set => g.send(words!["SADD", key, elements]),
+        Family::SortedSet => {
+            g.send(words!["ZADD", key, each(|element, score| words![score, element])])
+        }
+        Family::Geo => g.send(words!["GEOADD", key, each(|element, _| words![1, 1, element])]),
+        Family::HyperLogLog => {
+            g.send(words!["PFADD", key, elements]);
+            // Only GET tells the model a sketch's bytes.
+            if g.profile.redis_hll {
+                g.send(words!["GET", key]);
+            }
+        }
+        Family::Stream => {
+            g.send(words!["XADD", key, "0-1", pairs.clone()]);
+            g.send(words!["XADD", key, 1, pairs]);
+            g.send(words!["XGROUP", "CREATE", key, "g", 0]);
+            g.send(words!["XREADGROUP", "GROUP", "g", "c", "STREAMS", key, ">"]);
+        }
+        _ => g.send(words!["SET", key, data[0].0]),
+    }
+}
