@@ -1,8 +1,8 @@
 //! What plans must hold, whatever a target makes of them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
-use respcheck::internals::check::generate::{is_costly, plan};
+use respcheck::internals::check::generate::{is_costly, is_drill, plan, probes};
 use respcheck::internals::check::plan::Step;
 use respcheck::internals::check::profile::Profile;
 
@@ -52,4 +52,20 @@ fn a_string_s_length_is_never_taken_for_a_count_of_members() {
         let longest = plan(602, number, &profile).iter().map(|step| step.argv().len()).max();
         assert!(longest < Some(50_000), "plan {number} has {longest:?} arguments");
     }
+}
+
+#[test]
+fn every_seed_drills_each_probe_once_in_an_order_of_its_own() {
+    let profile = Profile { families: vec![respcheck::Family::List], ..Profile::embedded() };
+    let drills = |seed| {
+        let plans = (0..1000).map(|number| plan(seed, number, &profile));
+        Vec::from_iter(plans.filter(|plan| is_drill(plan)))
+    };
+    let (first, second) = (drills(1), drills(2));
+    let name = |probe: &str| probe.rsplit("; ").next()?.split(' ').next().map(str::to_owned);
+    let commands = probes().filter_map(|it| respcheck_models::command(name(it)?.as_bytes()));
+    let count = commands.filter(|command| command.family == respcheck::Family::List).count();
+    assert_eq!(HashSet::<_>::from_iter(&first).len(), count);
+    assert_eq!(HashSet::<_>::from_iter(&first), HashSet::from_iter(&second));
+    assert!(first.len() == count && first != second);
 }

@@ -125,3 +125,19 @@ fn a_wake_up_that_the_models_cannot_foresee_is_no_finding() {
         assert!(matches!(result, Err(Error::Unplayable(_))), "{text}");
     }
 }
+
+#[test]
+fn a_drill_goes_on_after_a_case_that_ends_its_plan() {
+    // Only drills have these requests, and the second comes after the first.
+    let target = Faulty::new(|call| {
+        let is_drilled = call.is("sismember") && call.arg(1) == b"k";
+        if is_drilled && call.arg(2) == b"9223372036854775807" {
+            call.hangs_up = true;
+        } else if is_drilled && call.arg(2) == b"a\r\n" {
+            call.answer(respcheck_models::Reply::Integer(7));
+        }
+    });
+    let findings = campaign(&[Family::Set], 100).run(target).unwrap().findings;
+    let symptoms = Vec::from_iter(findings.iter().map(|it| it.cause.symptom.as_str()));
+    assert_eq!(symptoms, ["wrong value", "dropped connection"]);
+}

@@ -367,3 +367,17 @@ fn what_goes_wrong_for_any_new_consumer_is_one_cause() {
     let cause = "XGROUP (CREATECONSUMER, existing key): wrong value in a later XINFO";
     assert_alike(lists_it_twice, &scripts.each_ref().map(String::as_str), cause);
 }
+
+#[test]
+fn a_transaction_that_only_delays_a_request_is_no_part_of_a_cause() {
+    let miscounts = |call: &mut Call| {
+        let one = Reply::Integer(1);
+        if call.is("llen") && *call.reply() == one {
+            call.answer(Reply::Integer(9));
+        } else if call.is("exec") && call.reply().items() == [one] {
+            call.answer(Reply::Array(vec![Reply::Integer(9)]));
+        }
+    };
+    let script = "MULTI; LLEN l; #! client 1; RPUSH l a; #! client 0; EXEC";
+    assert_alike(miscounts, &[script], "LLEN (existing key): wrong value");
+}

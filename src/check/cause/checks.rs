@@ -85,9 +85,14 @@ impl Pair<'_> {
                 || it.shown_by.as_deref() == Some("xpending")
         };
         let is_content = |it: &Cause| it.symptom.starts_with(WRONG_VALUE) && it.is_about_content();
+        // Any read shows a key that a deadline or count of zero should have removed.
+        let outlives_a_zero = self.both(|it| it.has(Class::Zero) && it.shown_by.is_some())
+            && !self.both(|it| it.shown_by.as_deref() != Some("keys"))
+            && self.same(values);
         !self.same(|it| (it.shown_by.clone(), it.symptom.clone()))
             && self.same(Cause::options)
             && (self.both(is_pending)
+                || outlives_a_zero
                 || self.both(is_content) && self.shares_a_value() && self.same(values))
     }
 
@@ -177,6 +182,10 @@ mod tests {
     #[test]
     fn a_check_is_known_by_the_script_and_the_replies() {
         let alike = [
+            [
+                "expire (zero) wrong value <keys> =  = none = k",
+                "expire (key: list, zero) wrong value <lrange> =  = none = a",
+            ],
             [
                 "lpop () wrong value = RPUSH k ''; LPOP k = empty = nil",
                 "lpop (zero) blocks = RPUSH k ''; LPOP k 0 = a reply = none",

@@ -42,6 +42,7 @@ pub fn shrink(plan: Plan, test: &mut dyn FnMut(Plan) -> Trial) -> Plan {
         shrinker.drop_steps();
         shrinker.fold_walk();
         shrinker.skip_wait();
+        shrinker.skip_queue();
         shrinker.drop_history();
         shrinker.simplify_clients();
         shrinker.simplify_incidents();

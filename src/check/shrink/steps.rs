@@ -143,6 +143,18 @@ impl Shrinker<'_> {
         }
     }
 
+    /// Lets queued requests run where their EXEC is, after what other clients did meanwhile.
+    pub(super) fn skip_queue(&mut self) {
+        let last = |name| self.best.iter().rposition(|step| is(step, &[name]));
+        if let Some((multi, exec)) = last("multi").zip(last("exec")).filter(|(a, b)| a < b) {
+            self.attempt(|plan| {
+                let client = plan.remove(exec).client;
+                plan[multi + 1..exec].sort_by_key(|step| step.client == client);
+                plan.remove(multi);
+            });
+        }
+    }
+
     /// Aims at one client that sends nothing but literal requests.
     pub(super) fn simplify_clients(&mut self) {
         let unlink = |step: &mut Step| {

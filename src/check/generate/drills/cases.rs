@@ -9,9 +9,10 @@ use crate::check::generate::TYPES;
 use crate::check::generate::words::{Words, words};
 
 /// One of each class of number that some command takes.
-const EDGES: [&str; 9] = [
+const EDGES: [&str; 10] = [
     "0",
     "-1",
+    "2147483647",
     "2147483648",
     "4294967296",
     "9007199254740991",
@@ -78,7 +79,8 @@ impl Drill {
             data: PLAIN,
             expires: true,
             setting: Setting::Alone,
-            requests: vec![request],
+            request,
+            audited: true,
         }
     }
 
@@ -117,7 +119,7 @@ impl Drill {
     /// One word more, fewer words, and the option twice, in another place, or beside each other one.
     fn in_syntax(&self) -> Vec<Case> {
         let (request, option) = (self.plain_request(), self.option_of(&self.probe));
-        let mut variants = vec![words![request.clone(), 1], words![request.clone(), "x"]];
+        let mut variants = vec![words![request.clone(), 1], words![request.clone(), "x", "x"]];
         variants.extend(option.clone().map(|end| request[..end].to_vec()));
         let insert =
             |argv: &Words, at: usize| [&argv[..at], &request[option.clone()], &argv[at..]].concat();
@@ -132,25 +134,23 @@ impl Drill {
 
     fn with_values(&self) -> Vec<Case> {
         let (request, option) = (self.plain_request(), self.option_of(&self.probe));
-        let each = |at, values: &[&str]| values.iter().map(|it| with(&request, at, it)).collect();
         let mut cases = Vec::new();
         for (at, word) in self.probe.iter().enumerate().skip(1) {
-            let is_number = word.parse::<f64>().is_ok();
-            if is_number && option.contains(&at) {
-                cases.extend(EDGES.map(|value| self.sending(with(&request, at, value))));
-                cases.push(Case { requests: each(at, &DOUBTFUL), ..self.plain() });
-            } else if option.contains(&at)
-                && !KEYS.contains(word)
-                && keyword(self.command, word.as_bytes()).is_none()
-            {
-                cases.extend(["", "a\r\n"].map(|value| self.sending(with(&request, at, value))));
+            let taken = |value| self.sending(with(&request, at, value));
+            let refused = |value| Case { expires: false, audited: false, ..taken(value) };
+            let is_name = KEYS.contains(word) || keyword(self.command, word.as_bytes()).is_some();
+            if word.parse::<f64>().is_ok() {
+                let is_new = option.contains(&at);
+                let short_cuts = &SHORT_CUTS[..if is_new { SHORT_CUTS.len() } else { 1 }];
+                for holdings in [MISSING, [Some(self.wrong_type()); 2]] {
+                    cases.extend(short_cuts.iter().map(|it| Case { holdings, ..refused(it) }));
+                }
+                if is_new {
+                    cases.extend(EDGES.map(taken).into_iter().chain(DOUBTFUL.map(refused)));
+                }
+            } else if option.contains(&at) && !is_name {
+                cases.extend(["", "a\r\n"].map(taken));
             }
-            let states = [MISSING, [Some(self.wrong_type()); 2]].into_iter().filter(|_| is_number);
-            cases.extend(states.map(|holdings| Case {
-                holdings,
-                requests: each(at, &SHORT_CUTS),
-                ..self.plain()
-            }));
         }
         cases
     }

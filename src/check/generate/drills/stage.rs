@@ -11,6 +11,7 @@ use crate::check::plan::Action;
 
 /// The keys that a case may leave behind.
 pub const SWEPT: [&str; 3] = [KEYS[0], KEYS[1], ""];
+const SWEEPER: Client = 1;
 const WAITER: Client = 4;
 
 /// Three elements, with their scores. The second key lacks the first.
@@ -34,13 +35,17 @@ pub struct Case {
     pub data: Data,
     pub expires: bool,
     pub setting: Setting,
-    pub requests: Vec<Words>,
+    pub request: Words,
+    /// The request is likely to be taken, so what it leaves is read back.
+    pub audited: bool,
 }
 
 impl Case {
-    pub fn stage(mut self, drill: &Drill, g: &mut Draft) {
+    pub fn stage(self, drill: &Drill, g: &mut Draft) {
         let command = drill.command;
-        self.requests.retain(|it| !is_costly(it) && !waits(command, it, 20.0..3.6e6));
+        if is_costly(&self.request) || waits(command, &self.request, 20.0..3.6e6) {
+            return;
+        }
         let has = |name| {
             g.profile.families.contains(&Family::Transactions) && !g.profile.missing.contains(name)
         };
@@ -61,16 +66,13 @@ impl Case {
         if !before.is_empty() {
             g.as_client(if awaited { WAITER } else { 0 }, |g| g.send(before));
         }
-        let audits = command.writes && self.requests.len() == 1;
-        for request in self.requests {
-            let may_wait = command.may_block(&request) && self.setting == Setting::Alone;
-            g.as_client(if may_wait { WAITER } else { 0 }, |g| g.send(request));
-            g.disconnect(WAITER);
-        }
+        let may_wait = command.may_block(&self.request) && self.setting == Setting::Alone;
+        g.as_client(if may_wait { WAITER } else { 0 }, |g| g.send(self.request));
+        g.disconnect(WAITER);
         after.iter().for_each(|&name| g.send(words![name]));
         if self.setting == Setting::Resp3 {
             g.disconnect(0);
-        } else if audits {
+        } else if command.writes && self.audited {
             // An audit knows nothing of keys that should be gone.
             drill.keys().for_each(|key| g.send(words!["PTTL", KEYS[key]]));
             g.act(Action::Audit);
@@ -79,7 +81,8 @@ impl Case {
 
     fn stock(&self, drill: &Drill, g: &mut Draft) {
         g.swarm.resp3 = false;
-        g.send(words!["DEL", SWEPT.to_vec()]);
+        // A change of client ends the pipeline, in which a wrong reply would spoil the cases after it.
+        g.as_client(SWEEPER, |g| g.send(words!["DEL", SWEPT.to_vec()]));
         // Ranges by name are defined only where all scores are equal.
         let is_lex = drill.probe.contains(&"+");
         let data = self.data.map(|(element, score)| (element, if is_lex { "0" } else { score }));
