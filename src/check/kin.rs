@@ -122,7 +122,7 @@ pub fn are_kin(first: &str, second: &str) -> bool {
 pub fn is_spelling(option: &str) -> bool {
     static WORDS: LazyLock<BTreeSet<&str>> = LazyLock::new(|| {
         let words = GROUPS.iter().copied().flatten().flat_map(|form| form.split(' ').skip(1));
-        words.chain(["FIELDS", "STREAMS"]).collect()
+        words.chain(["FIELDS", "STREAMS", "BEFORE", "AFTER"]).collect()
     });
     option.split(EITHER).any(|choice| WORDS.contains(choice))
 }

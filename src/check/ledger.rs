@@ -8,6 +8,7 @@ use respcheck_models::Quirk;
 use super::cause::{Case, Cause, Known, Theme, Traits, pervasive};
 use super::finding::Finding;
 use super::run::Failure;
+use super::shrink::SHRUNK;
 
 /// A difference runs through everything once so many commands show it, or more causes.
 const PERVASIVE: usize = 2;
@@ -110,6 +111,9 @@ impl Ledger {
         named(&|name| name == cause)
             .or_else(|| named(&|name| name.covers(cause)))
             .or_else(|| named(&|name| is_flaky && name.is_roughly(cause)))
+            .or_else(|| {
+                named(&|name| is_flaky && finding.steps() > SHRUNK && name.is_within(cause))
+            })
             .or_else(at_the_same_check)
             .unwrap_or(cause)
     }

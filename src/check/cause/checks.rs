@@ -99,16 +99,19 @@ impl Pair<'_> {
     fn is_one_wrong_reply(&self) -> bool {
         let Pair(first, second) = self;
         let is_place = |name: &String| [EXISTING_KEY, "zero"].contains(&name.as_str());
-        let same_due = first.expected == second.expected
-            && first.cause.when.symmetric_difference(&second.cause.when).all(is_place);
+        let same_request = first.cause.when.symmetric_difference(&second.cause.when).all(is_place);
+        let same_replies = (first.expected, first.got) == (second.expected, second.got);
+        let both_expect =
+            |code: &&str| first.expected.contains(code) && second.expected.contains(code);
         self.same(|it| (it.shown_by.clone(), it.symptom.clone()))
             && match first.cause.symptom.as_str() {
                 "no error" => {
                     self.same(Cause::own_options) && self.shares_a_value()
-                        || same_due && OWN_CODES.iter().any(|code| first.expected.contains(code))
+                        || same_request && OWN_CODES.iter().any(both_expect)
                 }
                 WRONG_VALUE => {
-                    same_due && first.got == second.got && !first.cause.own_options().is_empty()
+                    same_request && same_replies && !first.cause.own_options().is_empty()
+                        || same_replies && self.both(|it| it.when.contains(LARGE_KEY))
                         || self.both(|it| it.has(Class::Pattern))
                 }
                 "extra reply" | "malformed reply" => {

@@ -45,6 +45,13 @@ impl Cause {
         self.command == other.command && rough(self) == rough(other)
     }
 
+    /// Whether the other cause has all that this one needs, as its script would if it could not be shrunk.
+    pub(crate) fn is_within(&self, other: &Cause) -> bool {
+        (&self.command, &self.symptom, &self.shown_by)
+            == (&other.command, &other.symptom, &other.shown_by)
+            && self.when.iter().all(|name| self.is_in(other, name))
+    }
+
     /// Whether the same bug may be shrunk without one of this cause's traits.
     fn may_lack(&self, name: &str) -> bool {
         (self.is_telling() || self.is_rough()) && is_common(name)
@@ -273,6 +280,13 @@ pub(super) mod tests {
                 &["FROMLONLAT"],
             ),
             ("geosearch", "wrong value", "FROMMEMBER", &[], &["FROMLONLAT"]),
+            (
+                "linsert",
+                "hang",
+                "AFTER, in a transaction",
+                &["BEFORE, in a transaction"],
+                &["BEFORE"],
+            ),
             ("linsert", "crash", "AFTER, in a transaction", &[], &["AFTER"]),
         ];
         for (command, symptom, when, covered, others) in rows {

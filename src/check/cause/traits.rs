@@ -127,8 +127,12 @@ pub fn argument_traits(command: &Command, argv: &[Bytes]) -> Traits {
                 .is_some_and(|plain| plain.as_bytes() == argument) => {}
             None => {
                 let class = Class::of(argument);
-                // Any place on the map has fractions and signs, and any distance may be in metres.
+                // Any place on the map has fractions and signs, any distance may be in metres, and
+                // half of all bits are 0.
                 let is_usual = class == Class::Negative
+                    || class == Class::Zero
+                        && (is_coordinate(command, argv, at)
+                            || command.name == "bitpos" && at == 2)
                     || command.family == Family::Geo
                         && matches!(class, Class::Fraction | Class::Large);
                 class.name().inspect(|name| add(!is_usual, name));

@@ -9,12 +9,10 @@ use crate::check::cause::{Cause, EXISTING_KEY, IN_TRANSACTION, Sign, WRONG_VALUE
 use crate::check::plan::{Action, Plan, Step};
 use crate::check::run::{DERIVED_READS, Executed, Failure, Run};
 use crate::check::session::AUDITOR;
-use crate::check::shrink::{is_constructor, without_history};
+use crate::check::shrink::{SHRUNK, is_constructor, without_history};
 
 /// How many writes back the damage is followed.
 const REACH: usize = 8;
-/// A plan of so few steps has none that its failure does not need.
-const SHRUNK: usize = 10;
 
 pub struct Damage {
     pub cause: Cause,

@@ -30,6 +30,8 @@ pub enum Trial {
     Enough,
 }
 
+/// A shrunk plan of so few steps has none that its failure does not need.
+pub const SHRUNK: usize = 10;
 const MAX_ROUNDS: usize = 6;
 /// Timeouts of so many milliseconds would be sat out in every try.
 const SLOW: Range<f64> = 100.0..3001.0;

@@ -164,7 +164,7 @@ fn plainer(old: &[u8]) -> Vec<Bytes> {
         candidates.extend((class <= Class::Fraction && number < 1.0).then(|| "0".into()));
         // An index from the end may do as well from the start, in a string of a few bytes' bits.
         let from_start = [8, 16, 24].map(|length| whole.saturating_add(length).to_string());
-        candidates.extend(from_start.into_iter().filter(|_| (-8..0).contains(&whole)));
+        candidates.extend(from_start.into_iter().filter(|_| (-16..0).contains(&whole)));
         // An odd number may only have to be too large, as for a narrow bit field.
         candidates.push("999".into());
         candidates.extend((number < 0.0).then(|| "-1".into()));
@@ -181,7 +181,7 @@ fn plainer(old: &[u8]) -> Vec<Bytes> {
     }
     let models: &[&str] = match class {
         Class::Fraction | Class::Exponent => &["1.5", "1e0"],
-        Class::Past31Bits => &["4294967296"],
+        Class::Past31Bits => &["100000000", "4294967296"],
         Class::Past53Bits if text.starts_with("92233720368547") => &["9223372036854775807"],
         Class::LaxNumber => &["01", "+1", "-0"],
         Class::Underscored => &["1_0"],
