@@ -5,9 +5,9 @@ use std::sync::LazyLock;
 
 use respcheck_models::{Bytes, Family};
 
-use super::cause::EITHER;
+use super::cause::{EITHER, cursor_position};
 use super::generate::is_costly;
-use super::plan::{Action, Plan, Step};
+use super::plan::{Action, Plan, Slot, Step};
 
 /// Each group spells one request in several commands. A word stands for the argument in its place,
 /// and is itself the argument where the request has none. `*` is all that follows.
@@ -139,6 +139,9 @@ pub fn twins(plan: &[Step], command: &str, families: &[Family]) -> Vec<Plan> {
     for argv in requests.filter(|argv| is_wanted(argv) && !is_costly(argv)) {
         let mut twin = plan.to_vec();
         twin[at] = Step::send(plan[at].client, argv);
+        if let Some(slot) = plan[at].request().filter(|it| it.repeats).and_then(|it| it.saves) {
+            walk(&mut twin[at], slot);
+        }
         let [old, new] = [&plan[at], &twin[at]].map(|step| step.command()?.value_type());
         if old != new {
             twin.iter_mut().for_each(|step| retype(step, old, new));
@@ -149,6 +152,14 @@ pub fn twins(plan: &[Step], command: &str, families: &[Family]) -> Vec<Plan> {
         }
     }
     twins
+}
+
+/// Makes a scan go on to its end.
+fn walk(step: &mut Step, slot: Slot) {
+    let cursor = step.command().and_then(|command| cursor_position(command.name));
+    if let Some((cursor, request)) = cursor.zip(step.request_mut()) {
+        (request.saves, request.uses, request.repeats) = (Some(slot), vec![(cursor, slot)], true);
+    }
 }
 
 /// Swaps the types, so that a key of the wrong one stays so.
@@ -206,6 +217,8 @@ mod tests {
             spelt("SADD s xy; SRANDMEMBER s -2", "srandmember"),
             ["HSET s xy 1; HRANDFIELD s -2", "ZADD s 1 xy; ZRANDMEMBER s -2"]
         );
+        let walks = spelt("#! save 1; #! use 1 as 2; #! repeat; HSCAN k 0", "hscan");
+        assert_eq!(walks[0], "#! use 1 as 1; #! save 1; #! repeat; SCAN 0");
         assert!(spelt("ZADD k 1 a; LPOP k", "lpop").contains(&"RPUSH k a; ZPOPMIN k".into()));
     }
 

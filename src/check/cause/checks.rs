@@ -3,11 +3,13 @@
 
 use std::collections::BTreeSet;
 
-use super::traits::{is_odd, is_odd_value};
+use super::traits::{is_odd, is_odd_value, is_option};
 use super::{Case, Cause, Class, EXISTING_KEY, LARGE_KEY, Theme, Traits, WOKEN_BY, WRONG_VALUE};
 
 /// Errors that one check alone gives.
 const OWN_CODES: [&str; 2] = ["NOGROUP", "BUSYGROUP"];
+/// In bytes.
+const SHORT_REPLY: usize = 16;
 
 struct Pair<'a>(Case<'a>, Case<'a>);
 
@@ -78,7 +80,11 @@ impl Pair<'_> {
                 && (self.shares_a_value() || same_words && !self.0.cause.options().is_empty())
     }
 
-    /// One read or another shows it, or one field or another, or the reply itself.
+    fn shows_alike(&self) -> bool {
+        self.same(|it| (it.shown_by.clone(), it.symptom.clone()))
+    }
+
+    /// One read or another shows it, or one field or another, or the reply that is stored.
     fn is_one_damage(&self) -> bool {
         let is_pending = |it: &Cause| {
             it.symptom == "wrong value in pending" && it.shown_by.is_some()
@@ -87,13 +93,15 @@ impl Pair<'_> {
         let is_content = |it: &Cause| it.symptom.starts_with(WRONG_VALUE) && it.is_about_content();
         // Any read shows a key that a deadline or count of zero should have removed.
         let outlives_a_zero = self.both(|it| it.has(Class::Zero) && it.shown_by.is_some())
-            && !self.both(|it| it.shown_by.as_deref() != Some("keys"))
-            && self.same(values);
-        !self.same(|it| (it.shown_by.clone(), it.symptom.clone()))
-            && self.same(Cause::options)
-            && (self.both(is_pending)
-                || outlives_a_zero
-                || self.both(is_content) && self.shares_a_value() && self.same(values))
+            && !self.both(|it| it.shown_by.as_deref() != Some("keys"));
+        let other_options =
+            |it: &Cause| it.select(|name| is_option(name) && !name.starts_with("STORE"));
+        self.both(|it| is_content(it) && it.has(Class::Pattern))
+            || !self.shows_alike()
+                && self.same(other_options)
+                && (self.both(is_pending)
+                    || self.same(values)
+                        && (outlives_a_zero || self.both(is_content) && self.shares_a_value()))
     }
 
     fn is_one_wrong_reply(&self) -> bool {
@@ -103,16 +111,19 @@ impl Pair<'_> {
         let same_replies = (first.expected, first.got) == (second.expected, second.got);
         let both_expect =
             |code: &&str| first.expected.contains(code) && second.expected.contains(code);
-        self.same(|it| (it.shown_by.clone(), it.symptom.clone()))
+        // Short replies to plain requests are often equal by chance.
+        let is_particular =
+            !first.cause.own_options().is_empty() || first.expected.len() > SHORT_REPLY;
+        self.shows_alike()
             && match first.cause.symptom.as_str() {
                 "no error" => {
                     self.same(Cause::own_options) && self.shares_a_value()
                         || same_request && OWN_CODES.iter().any(both_expect)
                 }
                 WRONG_VALUE => {
-                    same_request && same_replies && !first.cause.own_options().is_empty()
-                        || same_replies && self.both(|it| it.when.contains(LARGE_KEY))
-                        || self.both(|it| it.has(Class::Pattern))
+                    same_replies
+                        && (same_request && is_particular
+                            || self.both(|it| it.when.contains(LARGE_KEY)))
                 }
                 "extra reply" | "malformed reply" => {
                     self.has_nested_options() && first.got == second.got
@@ -185,6 +196,14 @@ mod tests {
     #[test]
     fn a_check_is_known_by_the_script_and_the_replies() {
         let alike = [
+            [
+                "sort (GET, STORE, glob pattern) wrong value <lrange> =  = a = b",
+                "sort (BY, glob pattern) wrong value =  = c = d",
+            ],
+            [
+                "zrange (REV) wrong value = ZADD k inf a inf b = a = b",
+                "zrange (LIMIT, negative number) wrong value = ZADD k inf c inf a = c = d",
+            ],
             [
                 "expire (zero) wrong value <keys> =  = none = k",
                 "expire (key: list, zero) wrong value <lrange> =  = none = a",

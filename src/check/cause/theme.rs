@@ -47,6 +47,8 @@ pub enum Theme {
     Echoes,
     /// A score of -0 is kept apart from 0.
     SignedZero,
+    /// Members whose scores are all infinite come in the wrong order.
+    InfiniteTies,
 }
 
 impl Theme {
@@ -54,7 +56,7 @@ impl Theme {
     fn witnesses(&self) -> usize {
         match self {
             Theme::Trips(..) | Theme::SignedZero | Theme::Rounds => 1,
-            Theme::Says(_) | Theme::SpoilsWhatItMoves | Theme::Echoes => 2,
+            Theme::Says(_) | Theme::SpoilsWhatItMoves | Theme::Echoes | Theme::InfiniteTies => 2,
             _ => 3,
         }
     }
@@ -102,8 +104,8 @@ impl<'a> Case<'a> {
             themes.push(Theme::SpoilsWhatItMoves);
         } else if self.is_rounding(&steps) {
             themes.push(Theme::Rounds);
-        } else if cause.symptom == WRONG_VALUE && self.misplaces_negative_zero(&steps) {
-            themes.push(Theme::SignedZero);
+        } else if cause.symptom == WRONG_VALUE {
+            themes.extend(self.misplaced_scores(&steps));
         }
         themes
     }
@@ -114,11 +116,16 @@ impl<'a> Case<'a> {
         script.and_then(|it| Some(Script::parse(it.as_bytes()).ok()?.plan)).unwrap_or_default()
     }
 
-    /// How -0 is printed is another matter.
-    fn misplaces_negative_zero(self, steps: &[Step]) -> bool {
+    /// A mistake in the order of odd scores. How they are printed is another matter.
+    fn misplaced_scores(self, steps: &[Step]) -> Option<Theme> {
         let is_scored = |step: &&Step| step.command().is_some_and(|it| it.name == "zadd");
-        words(steps.iter().filter(is_scored)).any(|word| word == b"-0")
-            && self.expected.contains("-0") == self.got.contains("-0")
+        let count =
+            |score: &[u8]| words(steps.iter().filter(is_scored)).filter(|it| *it == score).count();
+        if count(b"-0") > 0 && self.expected.contains("-0") == self.got.contains("-0") {
+            Some(Theme::SignedZero)
+        } else {
+            (count(b"inf") > 1).then_some(Theme::InfiniteTies)
+        }
     }
 
     /// Whether a sum is off by no more than a double loses of the script's largest number.

@@ -68,6 +68,10 @@ impl Case {
         }
         let may_wait = command.may_block(&self.request) && self.setting == Setting::Alone;
         g.as_client(if may_wait { WAITER } else { 0 }, |g| g.send(self.request));
+        if let Setting::Awaited(key, family) = self.setting {
+            // If the request has not served the waiter, this must.
+            fill(g, family, KEYS[key], &self.data[2..]);
+        }
         g.disconnect(WAITER);
         after.iter().for_each(|&name| g.send(words![name]));
         if self.setting == Setting::Resp3 {
