@@ -9,11 +9,12 @@ use crate::check::generate::TYPES;
 use crate::check::generate::words::{Words, words};
 
 /// One of each class of number that some command takes.
-const EDGES: [&str; 10] = [
+const EDGES: [&str; 11] = [
     "0",
     "-1",
     "2147483647",
     "2147483648",
+    "-2147483648",
     "4294967296",
     "9007199254740991",
     "9223372036854775807",
@@ -26,11 +27,15 @@ const DOUBTFUL: [&str; 8] = ["x", "01", "1.5", "nan", "1\0", "0x1", "1_0", "9223
 /// Those with which a server may take a short cut past its checks.
 const SHORT_CUTS: [&str; 4] = ["0", "-1", "9007199254740991", "x"];
 
-const PLAIN: Data = [("1", "0"), ("2", "1"), ("3", "1")];
-const ODD: [Data; 3] = [
-    [("", "inf"), ("2", "inf"), ("x", "-inf")],
-    [("01", "0"), ("1", "-0"), ("+1", "0.5")],
-    [("9223372036854775807", "1e308"), ("9223372036854775806", "-1e308"), ("-1", "1")],
+const PLAIN: Data = &[("1", "0"), ("2", "1"), ("3", "1")];
+const SINGLE: Data = &[("1", "1")];
+const ODD: [Data; 5] = [
+    &[("", "inf"), ("2", "inf"), ("x", "-inf")],
+    &[("01", "0"), ("1", "-0"), ("+1", "0.5")],
+    &[("9223372036854775807", "1e308"), ("9223372036854775806", "-1e308"), ("-1", "1")],
+    // The longest element that compact encodings hold, and one that none does.
+    &[(text(&[b'x'; 64]), "1"), ("2", "1")],
+    &[(text(&[b'x'; 9000]), "1"), ("2", "1")],
 ];
 const MISSING: Holdings = [None; 2];
 
@@ -77,7 +82,8 @@ impl Drill {
         Case {
             holdings,
             data: PLAIN,
-            expires: true,
+            // Only writes can lose a deadline, and only generic reads show one.
+            expires: self.command.writes || self.command.family == Family::Generic,
             setting: Setting::Alone,
             request,
             audited: true,
@@ -91,9 +97,9 @@ impl Drill {
     }
 
     fn on_data(&self) -> Vec<Case> {
-        let on =
-            |data| Case { data, expires: false, ..self.sending(self.request(&self.probe, data)) };
-        [PLAIN].into_iter().chain(ODD).map(on).collect()
+        let on = |data| Case { data, ..self.sending(self.request(&self.probe, data)) };
+        let lasting = Case { expires: false, ..self.plain() };
+        [SINGLE].into_iter().chain(ODD).map(on).chain([lasting]).collect()
     }
 
     fn on_keys(&self) -> Vec<Case> {
@@ -105,9 +111,12 @@ impl Drill {
         }
         if let Some(second) = self.probe.iter().position(|&word| word == KEYS[1]) {
             let wrong = Some(self.wrong_type());
-            cases.extend(
-                [KEYS[0], ""].map(|name| self.sending(with(&self.plain_request(), second, name))),
-            );
+            let renamed = |name| self.sending(with(&self.plain_request(), second, name));
+            cases.extend([
+                renamed(""),
+                renamed(KEYS[0]),
+                Case { data: SINGLE, ..renamed(KEYS[0]) },
+            ]);
             cases.extend(
                 [MISSING, [None, wrong], [wrong, None]]
                     .map(|holdings| Case { holdings, ..self.plain() }),
@@ -156,13 +165,14 @@ impl Drill {
     }
 
     fn in_settings(&self) -> Vec<Case> {
-        let mut cases = Vec::new();
+        let mut cases = vec![self.plain()];
         for setting in [Setting::Resp3, Setting::Transaction] {
             cases.push(Case { setting, ..self.plain() });
             cases.push(Case { setting, holdings: MISSING, ..self.plain() });
         }
         for key in self.keys().filter(|_| self.command.writes && !self.command.blocks) {
-            cases.push(Case { setting: Setting::Watched(key), ..self.plain() });
+            let watches = [Setting::Watched(key), Setting::WatchedAgain(key)];
+            cases.extend(watches.map(|setting| Case { setting, ..self.plain() }));
             let waits = Setting::Awaited(key, self.own_type());
             cases.push(Case { setting: waits, ..self.holding(key, None) });
         }
@@ -172,4 +182,11 @@ impl Drill {
 
 fn with(request: &[Bytes], at: usize, value: &str) -> Words {
     [&request[..at], &[value.into()], &request[at + 1..]].concat()
+}
+
+const fn text(bytes: &'static [u8]) -> &'static str {
+    match str::from_utf8(bytes) {
+        Ok(text) => text,
+        Err(_) => panic!("not text"),
+    }
 }

@@ -14,8 +14,8 @@ pub const SWEPT: [&str; 3] = [KEYS[0], KEYS[1], ""];
 const SWEEPER: Client = 1;
 const WAITER: Client = 4;
 
-/// Three elements, with their scores. The second key lacks the first.
-pub type Data = [(&'static str, &'static str); 3];
+/// Elements with their scores. The second key lacks the first of several.
+pub type Data = &'static [(&'static str, &'static str)];
 /// What each key holds.
 pub type Holdings = [Option<Family>; 2];
 
@@ -25,6 +25,8 @@ pub enum Setting {
     Resp3,
     Transaction,
     Watched(usize),
+    /// The same, where the request has run before and so may change nothing.
+    WatchedAgain(usize),
     /// Another client waits for this key to be of this type.
     Awaited(usize, Family),
 }
@@ -53,7 +55,7 @@ impl Case {
             Setting::Alone => (words![], &[][..]),
             Setting::Resp3 if g.profile.resp3 => (words!["HELLO", 3], &[][..]),
             Setting::Transaction if has("multi") => (words!["MULTI"], &["EXEC"][..]),
-            Setting::Watched(key) if has("watch") => {
+            Setting::Watched(key) | Setting::WatchedAgain(key) if has("watch") => {
                 (words!["WATCH", KEYS[key]], &["MULTI", "EXEC"][..])
             }
             Setting::Awaited(key, family) if let Some(wait) = wait_for(family, KEYS[key]) => {
@@ -62,6 +64,9 @@ impl Case {
             _ => return,
         };
         self.stock(drill, g);
+        if let Setting::WatchedAgain(_) = self.setting {
+            g.send(self.request.clone());
+        }
         let awaited = matches!(self.setting, Setting::Awaited(..));
         if !before.is_empty() {
             g.as_client(if awaited { WAITER } else { 0 }, |g| g.send(before));
@@ -70,7 +75,7 @@ impl Case {
         g.as_client(if may_wait { WAITER } else { 0 }, |g| g.send(self.request));
         if let Setting::Awaited(key, family) = self.setting {
             // If the request has not served the waiter, this must.
-            fill(g, family, KEYS[key], &self.data[2..]);
+            fill(g, family, KEYS[key], &self.data[..1]);
         }
         g.disconnect(WAITER);
         after.iter().for_each(|&name| g.send(words![name]));
@@ -89,10 +94,12 @@ impl Case {
         g.as_client(SWEEPER, |g| g.send(words!["DEL", SWEPT.to_vec()]));
         // Ranges by name are defined only where all scores are equal.
         let is_lex = drill.probe.contains(&"+");
-        let data = self.data.map(|(element, score)| (element, if is_lex { "0" } else { score }));
+        let data = Vec::from_iter(
+            self.data.iter().map(|&(it, score)| (it, if is_lex { "0" } else { score })),
+        );
         for index in drill.keys() {
             let (key, Some(family)) = (KEYS[index], self.holdings[index]) else { continue };
-            fill(g, family, key, &data[index..]);
+            fill(g, family, key, &data[index.min(data.len() - 1)..]);
             if self.expires {
                 g.send(words!["PEXPIRE", key, HOUR]);
             }
