@@ -94,7 +94,7 @@ impl Cause {
 
     fn is_mere_syntax(&self, name: &str) -> bool {
         let is_centre = matches!(name, "FROMMEMBER" | "FROMLONLAT");
-        self.ends_the_server() && self.is_telling() && is_option(name) && is_spelling(name)
+        self.is_fatal() && self.is_telling() && is_option(name) && is_spelling(name)
             || is_centre && !self.own_options().is_empty()
     }
 

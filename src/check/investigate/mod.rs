@@ -121,6 +121,8 @@ impl Investigator<'_> {
             let is_cut_short = Instant::now() > deadline && !failure.fatal;
             if is_cut_short && best.run.is_explained(&best.failure, &self.known) {
                 return Ok(None);
+            } else if is_cut_short && quarry.drop_explanation() {
+                continue;
             }
             let times = if failure.fatal { 1 } else { CONFIRMATIONS.max(2 * quarry.tries) };
             // The full wait has already been sat out for such a silence.

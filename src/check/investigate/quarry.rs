@@ -68,6 +68,11 @@ impl Quarry {
         }
     }
 
+    /// Takes it for unknown from now on, and tells whether that gives it more time.
+    pub fn drop_explanation(&mut self) -> bool {
+        std::mem::take(&mut self.explained)
+    }
+
     pub fn is_fault(&self) -> bool {
         self.failure.fatal
     }
