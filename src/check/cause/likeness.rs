@@ -95,7 +95,7 @@ impl Cause {
     fn is_mere_syntax(&self, name: &str) -> bool {
         let is_centre = matches!(name, "FROMMEMBER" | "FROMLONLAT");
         self.is_fatal() && self.is_telling() && is_option(name) && is_spelling(name)
-            || is_centre && !self.own_options().is_empty()
+            || is_centre && (!self.own_options().is_empty() || self.when.contains("BYBOX"))
     }
 
     /// Whether an option only brings about what earlier commands could: by waiting, or as one more operation.
@@ -279,6 +279,7 @@ pub(super) mod tests {
                 &["COUNT, FROMLONLAT"],
                 &["FROMLONLAT"],
             ),
+            ("geosearch", "wrong value", "BYBOX, FROMMEMBER", &["BYBOX, FROMLONLAT"], &[]),
             ("geosearch", "wrong value", "FROMMEMBER", &[], &["FROMLONLAT"]),
             (
                 "linsert",
