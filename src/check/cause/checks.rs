@@ -218,8 +218,8 @@ mod tests {
                 "xpending (existing key) no error =  = NOGROUP = 1",
             ],
             [
-                "xclaim (FORCE) wrong value = XCLAIM k a a 0 1 1 FORCE = 1 = 2",
-                "xclaim () wrong value in pending <xinfo> = XCLAIM k a a 0 2 2 = 3 = 4",
+                "xclaim (FORCE, repeated item) wrong value = XCLAIM k a a 0 1 1 FORCE = 1 = 2",
+                "xclaim (repeated item) wrong value in pending <xinfo> = XCLAIM k a a 0 2 2 = 3 = 4",
             ],
             [
                 "zrange () wrong value = ZADD k 0 a -0 b = a = b",
@@ -234,7 +234,18 @@ mod tests {
             ["bitpos (BIT) wrong value =  = -1 = 2", "bitpos (BIT, zero) wrong value =  = 3 = 2"],
             ["lindex () wrong value =  = a = b", "lindex (zero) wrong value =  = a = b"],
             ["lset () no error =  = ERR = OK", "lset (existing key) no error =  = ERR = OK"],
-            ["xdel () wrong value = XDEL k 1 1 = 1 = 2", "xdel () no error = XDEL k 2 1 = 1 = 2"],
+            [
+                "xdel (repeated item) wrong value = XDEL k 1 1 = 1 = 2",
+                "xdel (descending ids) no error = XDEL k 2 1 = 1 = 2",
+            ],
+            [
+                "xdel (repeated item) wrong value = XDEL k 1 1 = 1 = 2",
+                "xdel (repeated item) crash = XDEL k 1 1 = 1 = 2",
+            ],
+            [
+                "xdel (repeated item) wrong value = XDEL k 1 1 = 1 = 2",
+                "xdel () no error = XDEL k 1 1 = 1 = 2",
+            ],
             [
                 "zrange () wrong value = ZADD k 0 a -0 b = a = b",
                 "zrange (WITHSCORES) wrong value = ZADD k -0 a = 0 = -0",

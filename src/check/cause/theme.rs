@@ -81,7 +81,10 @@ impl<'a> Case<'a> {
         let (cause, steps) = (self.cause, self.steps());
         let trips = |step: &Step| {
             let command = step.command()?;
-            Some(Theme::Trips(command.name, disorder(command, step.argv())?))
+            let disorder = disorder(command, step.argv())?;
+            // An older baseline's script may have a repeat that its bug does not need.
+            let is_needed = command.name != cause.command || cause.when.contains(disorder);
+            (is_needed && !cause.ends_the_server()).then_some(Theme::Trips(command.name, disorder))
         };
         let mut themes = Vec::from_iter(steps.iter().filter_map(trips));
         if cause.symptom == "no error" && cause.shown_by.is_none() {
@@ -167,7 +170,9 @@ fn own_words(said: &str) -> Option<String> {
 pub fn pervasive<'a>(cases: impl IntoIterator<Item = Case<'a>>) -> BTreeSet<Theme> {
     let mut witnesses = BTreeMap::<Theme, Vec<&str>>::new();
     for case @ Case { cause, .. } in cases {
-        for theme in case.themes() {
+        // A command's trouble with its items is witnessed by its own finding, not by one in its wake.
+        let is_own = |it: &Theme| !matches!(it, Theme::Trips(name, _) if *name != cause.command);
+        for theme in case.themes().into_iter().filter(is_own) {
             let witness = cause.key_type().filter(|_| theme == Theme::SpoilsWhatItMoves);
             let (witness, enough) = (witness.unwrap_or(&cause.command), theme.witnesses());
             let seen = witnesses.entry(theme).or_default();

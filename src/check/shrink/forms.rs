@@ -53,7 +53,9 @@ impl Shrinker<'_> {
                     words(&mut plan[at]).filter(is_bound).for_each(|bound| *bound = b"1".into());
                 });
             }
-            if at + 1 < self.best.len() {
+            if at + 1 < self.best.len()
+                && is(&self.best[at], &["xreadgroup", "xclaim", "xautoclaim"])
+            {
                 self.attempt(|plan| only_name_the_consumer(&mut plan[at]));
             }
             for (keyword, recast) in RECASTS {
@@ -83,9 +85,7 @@ fn splice(step: &mut Step, start: usize, count: usize, new: &[&str]) -> Vec<Byte
 
 /// A read or a claim also makes its consumer, which may be all that matters.
 fn only_name_the_consumer(step: &mut Step) {
-    if is(step, &["xreadgroup", "xclaim", "xautoclaim"])
-        && let ([key], Some(names)) = (&step.keys()[..], step.argv().get(2..4))
-    {
+    if let ([key], Some(names)) = (&step.keys()[..], step.argv().get(2..4)) {
         let head = [&b"XGROUP"[..], b"CREATECONSUMER", key].map(Bytes::from);
         *step = Step::send(step.client, [&head, names].concat());
     }
