@@ -131,10 +131,10 @@ fn a_drill_goes_on_after_a_case_that_ends_its_plan() {
     // Only drills have these requests, and the second comes after the first.
     let target = Faulty::new(|call| {
         let is_drilled = call.is("sismember") && call.arg(1) == b"k";
-        if is_drilled && call.arg(2) == b"9223372036854775807" {
+        if is_drilled && call.arg(2).len() == 9000 {
             call.hangs_up = true;
         } else if is_drilled && call.arg(2) == b"a\r\n" {
-            call.answer(respcheck_models::Reply::Integer(7));
+            call.answer(Reply::Integer(7));
         }
     });
     let findings = campaign(&[Family::Set], 100).run(target).unwrap().findings;
