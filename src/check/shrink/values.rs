@@ -187,7 +187,8 @@ fn plainer(old: &[u8]) -> Vec<Bytes> {
         Class::Underscored => &["1_0"],
         Class::Infinite if sign < 0 => &["-1", "inf", "-inf"],
         Class::Infinite => &["100000000", "9223372036854775807", "inf"],
-        Class::Symbol(b'$' | b'*') | Class::Empty => &["0"],
+        Class::Symbol(b'$' | b'*') => &["0"],
+        _ if old.is_empty() => &["0"],
         Class::Symbol(b'-') => &["0", "[!"],
         Class::Symbol(b'+') => &["[z"],
         Class::Symbol(b'~') => &["="],
@@ -292,5 +293,16 @@ fn replace(step: &mut Step, old: &[u8], new: &[u8]) {
 fn replace_first(step: &mut Step, old: &[u8], new: &[u8]) {
     if let Some(position) = step.argv().iter().skip(1).position(|word| word == old) {
         step.set(position + 1, new);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::plainer;
+
+    #[test]
+    fn an_empty_number_and_an_empty_bound_each_have_a_plain_form() {
+        assert!(plainer(b"").contains(&b"0".to_vec()));
+        assert!(plainer(b"(").contains(&b"[!".to_vec()));
     }
 }
