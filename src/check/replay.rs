@@ -1,5 +1,6 @@
 //! Judges one script, as it stands.
 
+use std::collections::HashSet;
 use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
@@ -143,7 +144,10 @@ fn judge(
         }
         // A quirk would hide all that comes after it, so the script runs again without it.
         let quirk = run.failures.iter().find(|failure| failure.quirk.is_some()).cloned();
-        let failures = quirk.clone().map_or_else(|| run.failures.clone(), |failure| vec![failure]);
+        let mut failures = quirk.clone().map_or_else(|| run.failures.clone(), |it| vec![it]);
+        // Each diagnosis runs the script again, so one failure stands for all that are like it.
+        let mut seen = HashSet::new();
+        failures.retain(|failure| seen.insert(run.fingerprint(failure)));
         for failure in failures {
             let sighting = Sighting { run, failure };
             let (mut finding, _) = investigator.diagnose(&sighting, script.tries)?;

@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::fs;
+use std::rc::Rc;
 
 use respcheck::internals::check::survey::Identity;
 use respcheck::{Baseline, Campaign, Embedded, Error, Family, Summary};
@@ -152,4 +153,24 @@ fn an_entry_that_fails_only_at_times_is_not_called_stale() {
         Campaign { baseline: read(entry).unwrap(), ..campaign(&[Family::Connection], 1) };
     let summary = campaign.run(target).unwrap();
     assert_eq!((summary.stale.len(), summary.findings.len()), (0, 1));
+}
+
+#[test]
+fn an_entry_that_fails_again_and_again_is_replayed_only_a_few_times() {
+    const READS: usize = 100;
+    let script = format!("SET k rare\n{}", "GETRANGE k 0 77\n".repeat(READS));
+    let entry = format!(
+        "[[bug]]\ncommand = 'getrange'\nsymptom = 'wrong value'\nscript = '''\n{script}'''"
+    );
+    let writes = Rc::new(Cell::new(0));
+    let counter = writes.clone();
+    let target = Faulty::new(move |call| {
+        counter.set(counter.get() + usize::from(call.arg(2) == b"rare"));
+        if call.is("getrange") && call.arg(3) == b"77" {
+            call.answer(Reply::Bulk(b"other".into()));
+        }
+    });
+    let campaign = Campaign { baseline: read(&entry).unwrap(), ..campaign(&[Family::String], 1) };
+    assert!(campaign.run(target).unwrap().stale.is_empty());
+    assert!((1..READS / 5).contains(&writes.get()), "{} replays", writes.get());
 }
