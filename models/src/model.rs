@@ -256,7 +256,7 @@ impl Model {
     pub fn construction(&self, now: Now) -> Option<Vec<Vec<Bytes>>> {
         let mut writes = Vec::new();
         for (key, entry) in &self.state.databases[0] {
-            writes.push(entry.value.construction(key)?);
+            writes.extend(entry.value.construction(key)?);
             let expire =
                 |end: Now| request(&format!("PEXPIRE {{}} {}", end.latest - now.latest), key);
             writes.extend(entry.deadline.map(expire));

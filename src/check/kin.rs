@@ -7,7 +7,7 @@ use respcheck_models::{Bytes, Family};
 
 use super::cause::{EITHER, cursor_position};
 use super::generate::is_costly;
-use super::plan::{Action, Plan, Slot, Step};
+use super::plan::{Action, Plan, Request, Step};
 
 /// Each group spells one request in several commands. A word stands for the argument in its place,
 /// and is itself the argument where the request has none. `*` is all that follows.
@@ -131,17 +131,21 @@ pub fn is_spelling(option: &str) -> bool {
 pub fn twins(plan: &[Step], command: &str, families: &[Family]) -> Vec<Plan> {
     let is_culprit = |step: &Step| step.command().is_some_and(|it| it.name == command);
     let Some(at) = plan.iter().rposition(is_culprit) else { return Vec::new() };
-    let requests = GROUPS.iter().flat_map(|group| respell(plan[at].argv(), group));
+    let own = [Some(plan[at].argv().to_vec()), without_store(plan[at].argv())];
+    let in_kin = |argv| GROUPS.iter().flat_map(move |group| respell(argv, group));
+    let requests = own.iter().flatten().flat_map(|argv| in_kin(argv));
     let mut twins: Vec<Plan> = Vec::new();
     let is_wanted = |argv: &Vec<Bytes>| {
         respcheck_models::command(&argv[0]).is_some_and(|kin| families.contains(&kin.family))
     };
     for argv in requests.filter(|argv| is_wanted(argv) && !is_costly(argv)) {
         let mut twin = plan.to_vec();
-        twin[at] = Step::send(plan[at].client, argv);
-        if let Some(slot) = plan[at].request().filter(|it| it.repeats).and_then(|it| it.saves) {
-            walk(&mut twin[at], slot);
-        }
+        let slot = plan[at].request().filter(|it| it.repeats).and_then(|it| it.saves);
+        let cursor = respcheck_models::command(&argv[0]).and_then(|kin| cursor_position(kin.name));
+        twin[at].action = Action::Send(match cursor.zip(slot) {
+            Some((cursor, slot)) => Request::walk(argv, cursor, slot),
+            None => Request::new(argv),
+        });
         let [old, new] = [&plan[at], &twin[at]].map(|step| step.command()?.value_type());
         if old != new {
             twin.iter_mut().for_each(|step| retype(step, old, new));
@@ -154,12 +158,10 @@ pub fn twins(plan: &[Step], command: &str, families: &[Family]) -> Vec<Plan> {
     twins
 }
 
-/// Makes a scan go on to its end.
-fn walk(step: &mut Step, slot: Slot) {
-    let cursor = step.command().and_then(|command| cursor_position(command.name));
-    if let Some((cursor, request)) = cursor.zip(step.request_mut()) {
-        (request.saves, request.uses, request.repeats) = (Some(slot), vec![(cursor, slot)], true);
-    }
+/// The request that gives the result which this one stores, as its read-only kin can.
+fn without_store(argv: &[Bytes]) -> Option<Vec<Bytes>> {
+    let at = argv.iter().rposition(|word| word == b"STORE" || word == b"STOREDIST")?;
+    Some([&argv[..at], argv.get(at + 2..)?].concat())
 }
 
 /// Swaps the types, so that a key of the wrong one stays so.
@@ -217,6 +219,7 @@ mod tests {
             spelt("SADD s xy; SRANDMEMBER s -2", "srandmember"),
             ["HSET s xy 1; HRANDFIELD s -2", "ZADD s 1 xy; ZRANDMEMBER s -2"]
         );
+        assert!(spelt("SORT k STORE d ALPHA", "sort").contains(&"SORT_RO k ALPHA".into()));
         let walks = spelt("#! save 1; #! use 1 as 2; #! repeat; HSCAN k 0", "hscan");
         assert_eq!(walks[0], "#! use 1 as 1; #! save 1; #! repeat; SCAN 0");
         assert!(spelt("ZADD k 1 a; LPOP k", "lpop").contains(&"RPUSH k a; ZPOPMIN k".into()));

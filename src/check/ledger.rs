@@ -21,6 +21,8 @@ pub struct Ledger {
     excused: BTreeMap<Cause, Option<String>>,
     /// Today's descriptions of causes that a baseline describes otherwise.
     aliases: BTreeMap<Cause, Cause>,
+    /// The names that faults were given on the evidence of their scripts. Later ones are not shrunk.
+    faults: BTreeMap<Cause, Cause>,
     /// The fingerprints of failures that have been shrunk.
     settled: HashSet<u64>,
     /// For each quirk, the single commands' causes that it would account for.
@@ -66,6 +68,9 @@ impl Ledger {
             self.suspect(&finding.cause);
         }
         let name = self.name_of(&finding).clone();
+        if finding.cause.is_fatal() {
+            self.faults.insert(finding.cause.clone(), name.clone());
+        }
         let bare = |cause: &Cause| Cause { when: Traits::new(), ..cause.clone() };
         let is_named_alike = name.covers(&finding.cause) && bare(&name) == bare(&finding.cause);
         finding.cause = name;
@@ -115,6 +120,7 @@ impl Ledger {
                 named(&|name| is_flaky && finding.steps() > SHRUNK && name.is_within(cause))
             })
             .or_else(at_the_same_check)
+            .or_else(|| self.faults.get(cause).filter(|name| self.findings.contains_key(name)))
             .unwrap_or(cause)
     }
 

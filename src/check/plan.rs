@@ -49,6 +49,16 @@ impl Request {
     pub fn new(argv: Vec<Bytes>) -> Self {
         Request { argv, ..Request::default() }
     }
+
+    /// A scan that goes on to its end, with its cursor at this position.
+    pub fn walk(argv: Vec<Bytes>, cursor: usize, slot: Slot) -> Self {
+        Request {
+            saves: Some(slot),
+            uses: vec![(cursor, slot)],
+            repeats: true,
+            ..Request::new(argv)
+        }
+    }
 }
 
 impl Step {

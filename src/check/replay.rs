@@ -205,7 +205,9 @@ pub fn reproduce(
     // shows damage first depends on the other causes that are known.
     let shows_anyhow = listed.is_fatal() || listed.shown_by.is_some();
     let mut alike = findings;
-    alike.retain(|it| it.cause.symptom == listed.symptom || shows_anyhow);
+    // What was put down to a read may by now be traced to a write.
+    let is_traced = |it: &Cause| it.shown_by.is_some() && it.command != listed.command;
+    alike.retain(|it| it.cause.symptom == listed.symptom || shows_anyhow || is_traced(&it.cause));
     alike
         .sort_by_key(|it| (it.cause.command != listed.command, it.cause.symptom != listed.symptom));
     Ok(alike.into_iter().next())

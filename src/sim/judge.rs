@@ -44,17 +44,7 @@ impl Wrong {
     pub fn into_failure(self, run: &Run) -> Failure {
         let (Wrong { step, sign, expected, got }, length) = (self, run.trace.len());
         let request = step.unwrap_or(length - 1);
-        Failure {
-            request,
-            length,
-            sign,
-            expected,
-            got,
-            quirk: None,
-            fatal: false,
-            form_only: false,
-            log: None,
-        }
+        Failure { request, length, sign, expected, got, ..Failure::default() }
     }
 }
 

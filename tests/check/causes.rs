@@ -3,14 +3,16 @@
 use std::cell::Cell;
 use std::sync::atomic::AtomicBool;
 
-use respcheck::Family;
 use respcheck::internals::check::cause::Known;
 use respcheck::internals::check::investigate::Investigator;
+use respcheck::internals::check::plan::Plan;
 use respcheck::internals::check::rig::TargetRig;
 use respcheck::internals::check::run::Care;
+use respcheck::internals::check::shrink::{Trial, shrink, without_history};
+use respcheck::{Embedded, Family};
 use respcheck_models::Reply;
 
-use crate::faulty::{Call, Faulty};
+use crate::faulty::{Call, Faulty, ask};
 use crate::{campaign, script};
 
 /// What each script's first failure comes down to, in turn. Its lines are separated by "; ".
@@ -129,7 +131,7 @@ fn known_damage_that_no_audit_shows_is_no_new_cause_and_hides_none() {
         let is_damaged = follows_a_rename(call);
         let is_wrong = is_damaged
             && call.on_key("EXISTS", 1) == Reply::Integer(1)
-            && (call.is("llen") || call.is("sismember"))
+            && ["llen", "sismember", "hstrlen"].iter().any(|name| call.is(name))
             || call.is("lpos");
         if is_wrong && let Reply::Integer(number) = call.reply() {
             *number += 1;
@@ -138,11 +140,13 @@ fn known_damage_that_no_audit_shows_is_no_new_cause_and_hides_none() {
     let scripts = [
         "RPUSH a x; RENAME a b; LLEN b",
         "SADD a x; RENAME a b; SISMEMBER b y",
+        "HSET a x y; RENAME a b; HSTRLEN b x",
         "RPUSH a x; RENAME a b; LPOS b x",
     ];
     let found = causes(target, &scripts);
-    assert!(found[0].as_ref().is_some_and(|cause| cause.starts_with("RENAME")), "{found:?}");
-    assert_eq!(found[1..], [None, Some("LPOS (existing key): wrong value".into())]);
+    let is_the_move = |it: &Option<String>| it.as_ref().is_some_and(|it| it.starts_with("RENAME"));
+    assert!(found[..2].iter().all(is_the_move), "{found:?}");
+    assert_eq!(found[2..], [None, Some("LPOS (existing key): wrong value".into())]);
 }
 
 /// These commands write their key and put it back, whatever else they do.
@@ -380,4 +384,87 @@ fn a_transaction_that_only_delays_a_request_is_no_part_of_a_cause() {
     };
     let script = "MULTI; LLEN l; #! client 1; RPUSH l a; #! client 0; EXEC";
     assert_alike(miscounts, &[script], "LLEN (existing key): wrong value");
+}
+
+#[test]
+fn shrinking_keeps_to_the_words_of_a_refusal() {
+    let refuses = |call: &mut Call| {
+        if call.is("lpos") && call.has("rank") {
+            let key = String::from_utf8_lossy(&call.arg(1)).into_owned();
+            call.answer(Reply::Error(format!("ERR cannot rank '{key}'").into()));
+        } else if call.is("lpos") {
+            call.answer(Reply::Error(b"ERR nothing found".into()));
+        }
+    };
+    let scripts = ["RPUSH queue x; LPOS queue x RANK 2 COUNT 1"];
+    assert_alike(refuses, &scripts, "LPOS (RANK): unexpected error");
+}
+
+#[test]
+fn steps_that_undo_each_other_go_together() {
+    let plan = script("WATCH a\nPING\nUNWATCH\nECHO b").plan;
+    let mut fails = |plan: Plan| {
+        let has = |name: &str| plan.iter().any(|step| step.argv()[0] == name.as_bytes());
+        let is_alike = has("PING") && has("ECHO") && has("WATCH") == has("UNWATCH");
+        if is_alike { Trial::Fails(plan) } else { Trial::Passes }
+    };
+    assert_eq!(shrink(plan, &mut fails).len(), 2);
+}
+
+#[test]
+fn a_deadline_is_given_in_the_way_that_suits_any_type() {
+    let drops_it = |call: &mut Call| {
+        let is_keeping = call.is("set") && call.has("keepttl");
+        if is_keeping && call.on_key("GET", 1).text().is_none_or(|it| it == b"@") {
+            call.argv.truncate(3);
+        }
+    };
+    let scripts = ["SETBIT k 1 1; GETEX k EX 100", "SADD k x; EXPIRE k 100"];
+    let scripts = scripts.map(|setup| format!("{setup}; SET k a KEEPTTL; TTL k"));
+    let cause = "SET (KEEPTTL, key: ttl, wrong-type key): wrong value in a later PTTL";
+    assert_alike(drops_it, &scripts.each_ref().map(String::as_str), cause);
+}
+
+#[test]
+fn what_a_stream_s_history_has_spoilt_is_blamed_on_the_write() {
+    // An audit shows it only in XINFO, which a server may get wrong with no harm done.
+    let destroys_another = |call: &mut Call| {
+        if call.is("xgroup") && call.arg(1) == b"DESTROY" && call.reply() == &Reply::Integer(1) {
+            let groups = call.ask(&[b"XINFO".into(), b"GROUPS".into(), call.arg(2)]);
+            for name in groups.items().iter().filter_map(|group| group.field("name")?.text()) {
+                call.ask(&[
+                    b"XGROUP".into(),
+                    b"SETID".into(),
+                    call.arg(2),
+                    name.clone(),
+                    b"0".into(),
+                ]);
+            }
+        }
+    };
+    let setup = "XADD s 1 f v; XGROUP CREATE s g 1; XGROUP CREATE s h 1; XGROUP DESTROY s h";
+    let scripts = ["XREADGROUP GROUP g c STREAMS s >", "XINFO GROUPS s"];
+    let scripts = scripts.map(|read| format!("{setup}; {read}"));
+    let cause = "XGROUP (DESTROY, existing key): wrong value in last-delivered-id in a later XINFO";
+    assert_alike(destroys_another, &scripts.each_ref().map(String::as_str), cause);
+}
+
+#[test]
+fn a_stream_that_is_made_anew_reads_the_same() {
+    let history = "XADD s 1 f v; XADD s 2 g w; XADD s 3 h x; XADD s 4 i y; XGROUP CREATE s a 0; \
+        XGROUP CREATE s b 2; XREADGROUP GROUP a c COUNT 3 STREAMS s >; XACK s a 2; \
+        XCLAIM s a d 0 3; XGROUP CREATECONSUMER s b e; XTRIM s MAXLEN 3; XDEL s 4; PING";
+    let plan = script(&history.replace("; ", "\n")).plan;
+    let plain = without_history(&plan).unwrap();
+    assert!(plain.iter().all(|step| step.argv()[0] != b"XCLAIM"));
+    let [before, after] = [plan, plain].map(|plan| {
+        let mut engine = Embedded::default();
+        plan.iter().for_each(|step| drop(ask(&mut engine, 0, step.argv())));
+        let reads = ["XRANGE s - +", "XPENDING s a - + 9", "XINFO GROUPS s", "XADD s 4-* j z"];
+        let replies = reads.map(|read| ask(&mut engine, 0, &Vec::from_iter(read.split(' '))));
+        let fields = ["name", "consumers", "pending", "last-delivered-id"];
+        let groups = replies[2].items().iter().map(|it| fields.map(|name| it.field(name).cloned()));
+        (Vec::from_iter(groups), [0, 1, 3].map(|at| replies[at].clone()))
+    });
+    assert_eq!(before, after);
 }

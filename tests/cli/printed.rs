@@ -25,7 +25,7 @@ fn a_finding() {
     let desk = Desk::new();
     desk.write("long.redis", "RPUSH queue x y\nset greeting hello\nLPOP queue\nEXPIREAT greeting 4102444800\nSTRLEN greeting\nAPPEND greeting \" world\"\nGET greeting\nPERSIST greeting\n");
     let output = desk.exits(1, &format!("replay long.redis --shrink {}", server.url)).out;
-    insta::with_settings!({ filters => vec![(r"127\.0\.0\.1:\d+", "HOST:PORT"), (r"\d{10,} to \d+", "LOW to HIGH"), (r"respcheck \d+\.\d+\.\d+", "respcheck VERSION")] }, {
+    insta::with_settings!({ filters => vec![(r"127\.0\.0\.1:\d+", "HOST:PORT"), (r"\d{7,} to \d+", "LOW to HIGH"), (r"respcheck \d+\.\d+\.\d+", "respcheck VERSION")] }, {
         insta::assert_snapshot!(output);
     });
 }

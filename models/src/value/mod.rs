@@ -1,5 +1,6 @@
 //! What a key can hold, and what the rest of the model needs to know of each type.
 
+mod construction;
 pub mod hash;
 pub mod list;
 pub mod set;
@@ -103,28 +104,6 @@ values! {
     Set(set::Set) = "set",
     SortedSet(sorted_set::SortedSet) = "zset",
     Stream(stream::Stream) = "stream",
-}
-
-impl Value {
-    /// The one plain write that makes this value, if there is one.
-    pub fn construction(&self, key: &[u8]) -> Option<Vec<Bytes>> {
-        let (name, items): (_, Vec<Bytes>) = match self {
-            Value::String(string) => ("SET {}", vec![string.bytes().ok()?.clone()]),
-            Value::List(list) => ("RPUSH {}", list.items.clone()),
-            Value::Set(set) => ("SADD {}", set.members.iter().cloned().collect()),
-            Value::Hash(hash) if !hash.timed => {
-                let pairs = hash.fields.iter().flat_map(|(name, value)| [name, value]);
-                ("HSET {}", pairs.cloned().collect())
-            }
-            Value::SortedSet(set) => {
-                let pair =
-                    |(member, score): (&Bytes, &f64)| [score.to_string().into(), member.clone()];
-                ("ZADD {}", set.scores().ok()?.iter().flat_map(pair).collect())
-            }
-            Value::Hash(_) | Value::Stream(_) => return None,
-        };
-        Some([request(name, key), items].concat())
-    }
 }
 
 /// A request from a line of words, in which `{}` stands for the key.

@@ -24,7 +24,10 @@ impl Case<'_> {
             pair.same(Cause::options) && pair.both(is_huge)
                 || pair.both(|it| it.when.contains(LARGE_KEY))
         } else {
-            pair.is_one_damage() || pair.is_one_wrong_reply() || pair.trips_over_the_same_data()
+            pair.is_one_missing_check()
+                || pair.is_one_damage()
+                || pair.is_one_wrong_reply()
+                || pair.trips_over_the_same_data()
         }
     }
 
@@ -57,6 +60,11 @@ impl Pair<'_> {
         !values(self.0.cause).is_disjoint(&values(self.1.cause))
     }
 
+    /// Both need the same odd values and state, and there are some.
+    fn is_odd_alike(&self) -> bool {
+        self.same(|it| it.select(is_odd)) && !self.0.cause.select(is_odd).is_empty()
+    }
+
     fn shares_a_theme(&self) -> bool {
         let others = self.1.themes();
         self.0.themes().iter().filter(|theme| others.contains(theme)).any(|theme| match theme {
@@ -80,6 +88,14 @@ impl Pair<'_> {
                 && (self.shares_a_value() || same_words && !self.0.cause.options().is_empty())
     }
 
+    /// A request that should be refused may wait instead, or be answered with what is in memory.
+    fn is_one_missing_check(&self) -> bool {
+        let mut symptoms = [self.0, self.1].map(|it| it.cause.symptom.as_str());
+        symptoms.sort_unstable();
+        matches!(symptoms, ["blocks" | "malformed reply", "no error"])
+            && self.same(|it| it.select(|name| name != "zero"))
+    }
+
     fn shows_alike(&self) -> bool {
         self.same(|it| (it.shown_by.clone(), it.symptom.clone()))
     }
@@ -94,6 +110,8 @@ impl Pair<'_> {
         // Any read shows a key that a deadline or count of zero should have removed.
         let outlives_a_zero = self.both(|it| it.has(Class::Zero) && it.shown_by.is_some())
             && !self.both(|it| it.shown_by.as_deref() != Some("keys"));
+        let is_by_an_option = self.same(|it| (it.when.clone(), it.symptom.clone()))
+            && self.both(|it| it.shown_by.is_some() && !it.own_options().is_empty());
         let other_options =
             |it: &Cause| it.select(|name| is_option(name) && !name.starts_with("STORE"));
         self.both(|it| is_content(it) && it.has(Class::Pattern))
@@ -101,7 +119,11 @@ impl Pair<'_> {
                 && self.same(other_options)
                 && (self.both(is_pending)
                     || self.same(values)
-                        && (outlives_a_zero || self.both(is_content) && self.shares_a_value()))
+                        && (outlives_a_zero
+                            || self.both(is_content)
+                                && (self.shares_a_value()
+                                    || self.is_odd_alike()
+                                    || is_by_an_option)))
     }
 
     fn is_one_wrong_reply(&self) -> bool {
@@ -129,7 +151,7 @@ impl Pair<'_> {
                     self.has_nested_options() && first.got == second.got
                 }
                 "trips watch" | "trips no watch" => self.has_nested_options(),
-                _ => false,
+                field => field.contains(" in ") && self.has_nested_options() && self.is_odd_alike(),
             }
     }
 
@@ -225,8 +247,37 @@ mod tests {
                 "zrange () wrong value = ZADD k 0 a -0 b = a = b",
                 "zrange (BYSCORE) wrong value = ZADD k -0 a = a = none",
             ],
+            [
+                "bzmpop (COUNT, MIN) no error =  = ERR = nil",
+                "bzmpop (COUNT, MIN, zero) blocks =  = a reply = none",
+            ],
+            [
+                r#"blpop () wrong value =  = ["k", ""] = ["k", (nil)]"#,
+                r#"blpop (empty argument) wrong value =  = ["", "a"] = [(nil), "a"]"#,
+            ],
+            [
+                "xgroup (DESTROY) wrong value <xrange> =  = a = b",
+                "xgroup (DESTROY) wrong value <xinfo> =  = c = d",
+            ],
+            [
+                "xreadgroup (>, wrong-type key) wrong value <xpending> =  = a = b",
+                "xreadgroup (wrong-type key) wrong value in consumers <xinfo> =  = c = d",
+            ],
+            [
+                "xinfo (STREAM, in a transaction) wrong value in length =  = a = b",
+                "xinfo (FULL, STREAM, in a transaction) wrong value in length =  = c = d",
+            ],
         ];
         let apart = [
+            [
+                "xinfo (STREAM) wrong value in length =  = a = b",
+                "xinfo (FULL, STREAM) wrong value in length =  = c = d",
+            ],
+            [
+                "bzmpop (COUNT, MIN, nan) no error =  = ERR = nil",
+                "bzmpop (COUNT, MIN, zero) blocks =  = a reply = none",
+            ],
+            ["xdel () wrong value <xrange> =  = a = b", "xdel () wrong value <xinfo> =  = c = d"],
             [
                 "lpop () wrong value = RPUSH k ''; LPOP k = empty = nil",
                 "lpop () crash = RPUSH k ''; LPOP k = a reply = none",

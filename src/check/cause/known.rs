@@ -11,7 +11,7 @@ use super::traits::{
     IN_TRANSACTION, WRONG_TYPE_KEY, is_common, is_odd_value, is_of_key, is_type, meets,
 };
 use super::{Case, Cause, EXISTING_KEY, LOST_WAKE_UP, Traits, WOKEN_BY, WRONG_VALUE, pervasive};
-use crate::check::kin::kin_of;
+use crate::check::kin::{are_kin, kin_of};
 
 /// How a failure shows: the command whose reply is wrong, and the symptom.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -29,6 +29,8 @@ pub struct Known {
     by_command: BTreeMap<String, BTreeMap<Cause, Seen>>,
     /// The writes that have failed to wake a client, and their kin.
     unheard: BTreeSet<String>,
+    /// COPY and its kin damage values of several types.
+    moves_spoil: bool,
 }
 
 #[derive(Clone, Default)]
@@ -46,6 +48,11 @@ impl Known {
         let sign =
             cause.shown_by.clone().map(|command| Sign { command, symptom: cause.symptom.clone() });
         self.seen(cause).signs.extend(sign);
+        if cause.spoils_what_it_moves() {
+            let causes = self.by_command.values().flat_map(BTreeMap::keys);
+            let spoilers = causes.filter(|it| it.spoils_what_it_moves());
+            self.moves_spoil = !pervasive(spoilers.map(Case::bare)).is_empty();
+        }
     }
 
     /// Notes another way in which a cause's damage shows.
@@ -127,9 +134,7 @@ impl Known {
 
     /// Whether a write copies or renames a value, and such writes are known to damage several types.
     pub fn spoils_what_it_moves(&self, write: &str) -> bool {
-        let causes = kin_of(write).flat_map(|kin| self.causes_of(kin));
-        let spoilers = causes.map(|(cause, _)| cause).filter(|it| it.spoils_what_it_moves());
-        !pervasive(spoilers.map(Case::bare)).is_empty()
+        self.moves_spoil && are_kin(write, "copy")
     }
 
     /// Whether such a write is known to do damage, to a key of any type.

@@ -24,6 +24,7 @@ pub use traits::{
 };
 
 pub const LOST_WAKE_UP: &str = "lost wake-up";
+pub const UNEXPECTED_ERROR: &str = "unexpected error";
 pub const WRONG_VALUE: &str = "wrong value";
 
 /// The command of a cause that runs through everything.
@@ -62,7 +63,7 @@ impl Cause {
     }
 
     fn is_refusal(&self) -> bool {
-        self.shown_by.is_none() && matches!(&*self.symptom, "unexpected error" | "wrong error")
+        self.shown_by.is_none() && matches!(&*self.symptom, UNEXPECTED_ERROR | "wrong error")
     }
 
     pub(crate) fn ends_the_server(&self) -> bool {

@@ -49,6 +49,10 @@ pub enum Theme {
     SignedZero,
     /// Members whose scores are all infinite come in the wrong order.
     InfiniteTies,
+    /// An empty string is sent as a null.
+    NullForEmpty,
+    /// What this command makes is taken for a type of its own.
+    Mistypes(&'static str),
 }
 
 impl Theme {
@@ -56,8 +60,8 @@ impl Theme {
     fn witnesses(&self) -> usize {
         match self {
             Theme::Trips(..) | Theme::SignedZero | Theme::Rounds => 1,
-            Theme::Says(_) | Theme::SpoilsWhatItMoves | Theme::Echoes | Theme::InfiniteTies => 2,
-            _ => 3,
+            Theme::Takes(_) | Theme::Refuses(_) | Theme::RefusesToQueue => 3,
+            _ => 2,
         }
     }
 }
@@ -101,8 +105,12 @@ impl<'a> Case<'a> {
             let is_queued = cause.when.contains(IN_TRANSACTION) && cause.command != "exec";
             themes.extend(is_queued.then_some(Theme::RefusesToQueue));
             themes.extend(own_words(self.got).map(Theme::Says));
+            let maker = steps.first().filter(|_| steps.len() > 1 && self.got.contains("WRONGTYPE"));
+            themes.extend(maker.and_then(Step::command).map(|it| Theme::Mistypes(it.name)));
         } else if cause.symptom == "malformed reply" && cause.has(Binary) {
             themes.push(Theme::Echoes);
+        } else if self.has_null_for_empty() {
+            themes.push(Theme::NullForEmpty);
         } else if cause.spoils_what_it_moves() {
             themes.push(Theme::SpoilsWhatItMoves);
         } else if self.is_rounding(&steps) {
@@ -117,6 +125,16 @@ impl<'a> Case<'a> {
     pub(super) fn steps(self) -> Plan {
         let script = Some(self.script).filter(|script| script.len() <= SHORT_SCRIPT);
         script.and_then(|it| Some(Script::parse(it.as_bytes()).ok()?.plan)).unwrap_or_default()
+    }
+
+    /// Whether an array has a null in place of each empty string. One on its own may be a lost element.
+    fn has_null_for_empty(self) -> bool {
+        let count = |reply: &str, word| reply.matches(word).count();
+        let nulls = |reply| count(reply, "(nil)") + count(reply, "(null)");
+        let lost = count(self.expected, "\"\"").saturating_sub(count(self.got, "\"\""));
+        self.got.starts_with(['[', '{'])
+            && lost > 0
+            && nulls(self.got) == nulls(self.expected) + lost
     }
 
     /// A mistake in the order of odd scores. How they are printed is another matter.

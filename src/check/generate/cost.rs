@@ -18,6 +18,10 @@ pub fn is_costly(argv: &[Bytes]) -> bool {
         b"srandmember" | b"hrandfield" | b"zrandmember" => {
             integer(2).is_some_and(|count| (-i64::MAX..-MOST_PICKS).contains(&count))
         }
+        // A server may grow a string even for an empty value.
+        b"setrange" if argv.get(3).is_some_and(Vec::is_empty) => {
+            integer(2).is_some_and(|offset| grows(offset) || offset == REFUSED_STRING)
+        }
         b"setrange" => integer(2).is_some_and(grows),
         b"setbit" => integer(2).is_some_and(|bit| grows(bit / 8)),
         b"bitfield" => argv.windows(3).any(|field| {

@@ -6,6 +6,7 @@ use super::quarry::Quarry;
 use super::{Investigator, Sighting, Until};
 use crate::check::Error;
 use crate::check::cause::{Cause, EXISTING_KEY, IN_TRANSACTION, Sign, WRONG_VALUE};
+use crate::check::kin::are_kin;
 use crate::check::plan::{Action, Plan, Step};
 use crate::check::run::{DERIVED_READS, Executed, Failure, Run};
 use crate::check::session::AUDITOR;
@@ -20,6 +21,19 @@ pub struct Damage {
     pub write: usize,
     /// How a plain read shows it right after the write, if one does.
     pub shown: Option<Sighting>,
+}
+
+impl Sighting {
+    /// Whether a failure has the same sign. A bare wrong value of XINFO must be of the same subject.
+    fn shows_like(&self, run: &Run, failure: &Failure) -> bool {
+        let subject = |run: &Run, failure: &Failure| {
+            let is_vague = failure.sign.command == "xinfo" && failure.sign.symptom == WRONG_VALUE;
+            let word = run.trace[failure.request].step.argv().get(1).filter(|_| is_vague);
+            word.map(|word| word.to_ascii_uppercase())
+        };
+        self.failure.sign == failure.sign
+            && subject(&self.run, &self.failure) == subject(run, failure)
+    }
 }
 
 impl Investigator<'_> {
@@ -37,8 +51,7 @@ impl Investigator<'_> {
         let Some(&last) = writes.peek() else { return Ok(None) };
         let (mut write, mut shown, mut end) = (last, None::<Sighting>, failure.request);
         for at in writes.take(REACH) {
-            let later = shown.as_ref().map(|shown| &shown.failure.sign);
-            let Some(seen) = self.audit(sighting, end, later)? else { break };
+            let Some(seen) = self.audit(sighting, end, shown.as_ref())? else { break };
             (write, shown, end) = (at, Some(seen), at);
         }
         // Later steps, such as the passing of time, can change how it shows.
@@ -48,7 +61,12 @@ impl Investigator<'_> {
         // What is left of a key that should be gone may be hidden from an audit, yet not from every read.
         let meets_no_key = !run.trace[failure.request].step.keys().is_empty()
             && !traits.iter().any(|name| name.ends_with(" key") || name == IN_TRANSACTION);
-        if shown.is_none() && !meets_no_key {
+        // Nor need an audit show how a value that was moved differs from one that was not.
+        let is_moved = are_kin(run.trace[write].name(), "copy");
+        if shown.is_none()
+            && !meets_no_key
+            && !(is_moved && self.fails_plainly(run, failure)? == Some(false))
+        {
             return Ok(None);
         }
         // A plain write may only have woken the client whose request did the harm.
@@ -61,14 +79,7 @@ impl Investigator<'_> {
             return Ok(None);
         };
         // The plainest writes are what every read is tried on: after one of them, the read is at fault.
-        let is_plain = |name: &String| {
-            [EXISTING_KEY, "extra arguments", "many arguments", "zero", "CREATE", "MKSTREAM"]
-                .contains(&name.as_str())
-        };
-        if is_constructor(name)
-            && when.iter().all(is_plain)
-            && self.fails_plainly(run, failure)? != Some(false)
-        {
+        if is_plain(&run.trace[write]) && self.fails_plainly(run, failure)? != Some(false) {
             return Ok(None);
         }
         let Sign { command, symptom } = &shown.as_ref().unwrap_or(sighting).failure.sign;
@@ -81,7 +92,7 @@ impl Investigator<'_> {
         &mut self,
         sighting: &Sighting,
         steps: usize,
-        later: Option<&Sign>,
+        later: Option<&Sighting>,
     ) -> Result<Option<Sighting>, Error> {
         let mut plan: Plan = sighting.run.steps().take(steps).cloned().collect();
         // Many reads can show a key that should be gone. PTTL stands for them all.
@@ -92,19 +103,26 @@ impl Investigator<'_> {
         plan.extend(reads);
         let run = self.describe(plan)?;
         let shows_damage = |seen: &&Failure| {
-            let is_derived = DERIVED_READS.contains(&seen.sign.command.as_str());
             // A key that should be gone shows in other ways once it is written again.
             let is_left =
                 seen.sign.command == "keys" || seen.sign.command == "pttl" && seen.expected == "-2";
-            let is_alike = is_left || later.is_none_or(|sign| *sign == seen.sign);
+            let is_alike = is_left || later.is_none_or(|later| later.shows_like(&run, seen));
             seen.request >= steps
                 && !(seen.fatal || seen.form_only || seen.quirk.is_some())
-                && (!is_derived
-                    || (seen.sign == sighting.failure.sign && seen.sign.command != "type"))
+                && seen.sign.command != "type"
                 && is_alike
         };
         for failure in Vec::from_iter(run.failures.iter().filter(shows_damage).cloned()) {
-            if !self.is_own_fault(&run, &failure)? {
+            let is_derived = DERIVED_READS.contains(&failure.sign.command.as_str())
+                && !sighting.shows_like(&run, &failure);
+            // What a server derives wrongly may harm nothing, unless both failures need the history.
+            let is_damage = if is_derived {
+                self.fails_plainly(&sighting.run, &sighting.failure)? == Some(false)
+                    && self.fails_plainly(&run, &failure)? == Some(false)
+            } else {
+                !self.is_own_fault(&run, &failure)?
+            };
+            if is_damage {
                 return Ok(Some(Sighting { run, failure }));
             }
         }
@@ -119,11 +137,13 @@ impl Investigator<'_> {
                 || self.fails_plainly(run, failure)? != Some(false)))
     }
 
-    /// Whether a failure also happens with each key made by one plain write, if that can be done.
+    /// Whether a failure also happens with each key made by plain writes, if that can be done.
     fn fails_plainly(&mut self, run: &Run, failure: &Failure) -> Result<Option<bool>, Error> {
         let Some(plain) = without_history(&run.reproducer(failure)) else { return Ok(None) };
-        let failures = self.describe(plain)?.failures;
-        Ok(Some(failures.iter().any(|seen| seen.sign == failure.sign)))
+        let setup = plain.len() - 1;
+        let run = self.describe(plain)?;
+        let fails = run.failures.iter().any(|seen| seen.sign == failure.sign);
+        Ok((fails || is_sound(&run, setup)).then_some(fails))
     }
 
     /// Whether a shrunk failure needs a write before its culprit that is known to do damage, though no
@@ -137,7 +157,7 @@ impl Investigator<'_> {
         let trace = &sighting.run.trace;
         let moves = |write: &Executed| self.known.spoils_what_it_moves(write.name());
         let is_harmful = |write: &Executed| {
-            let traits = write.traits.as_ref().filter(|_| !is_constructor(write.name()));
+            let traits = write.traits.as_ref().filter(|_| !is_plain(write));
             moves(write) || traits.is_some_and(|it| self.known.does_damage(write.name(), it))
         };
         let Some(at) = trace[..culprit].iter().rposition(is_harmful) else { return Ok(false) };
@@ -171,7 +191,23 @@ impl Investigator<'_> {
     ) -> Result<Option<bool>, Error> {
         let steps: Plan = run.steps().take(failure.length).cloned().collect();
         let Some(mut plain) = without_history(&steps[..at + 2]) else { return Ok(None) };
+        let setup = plain.len() - 1;
         plain.extend_from_slice(&steps[at + 2..]);
-        Ok(Some(self.replay(&plain, quarry, quarry.tries, Until::Failure)?.failed == 0))
+        if self.replay(&plain, quarry, quarry.tries, Until::Failure)?.failed > 0 {
+            return Ok(Some(false));
+        }
+        plain.truncate(setup);
+        Ok(is_sound(&self.describe(plain)?, setup).then_some(true))
     }
+}
+
+/// Whether a write is a constructor with no option or odd value.
+fn is_plain(write: &Executed) -> bool {
+    let plain = [EXISTING_KEY, "extra arguments", "many arguments", "zero", "CREATE", "MKSTREAM"];
+    is_constructor(write.name()) && write.traits.iter().flatten().all(|it| plain.contains(&&**it))
+}
+
+/// Whether a run's first steps did what they should. Plain writes can have bugs of their own.
+fn is_sound(run: &Run, steps: usize) -> bool {
+    run.failures.iter().all(|failure| failure.request >= steps || failure.form_only)
 }

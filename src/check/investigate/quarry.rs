@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::{SHRINK_TIME, SUSPICION};
-use crate::check::cause::{Known, ends_the_server};
+use crate::check::cause::{Known, UNEXPECTED_ERROR, ends_the_server};
 use crate::check::run::{Care, Failure, Run};
 use crate::check::session::HANG;
 
@@ -48,7 +48,7 @@ impl Quarry {
     /// From now on, only what is like this failure will do.
     pub fn narrow(&mut self, seen: &Failure, tries: u32) {
         self.pinned |= self.care == Care::Pinning;
-        (self.failure.sign, self.tries) = (seen.sign.clone(), tries);
+        (self.failure, self.tries) = (seen.clone(), tries);
         if seen.is_silence() {
             self.patience = if self.owned { HASTY } else { CAREFUL };
         }
@@ -97,7 +97,7 @@ impl Quarry {
         let is_unmasked = wanted.symptom.starts_with("wrong error") && seen.symptom == "no error";
         // So does a check that it should not make.
         let is_same_refusal = wanted.symptom == "wrong error"
-            && seen.symptom == "unexpected error"
+            && seen.symptom == UNEXPECTED_ERROR
             && failure.got == self.failure.got;
         // A server can take seconds to die.
         let both_end_it = ends_the_server(&wanted.symptom) && ends_the_server(&seen.symptom);
@@ -111,8 +111,11 @@ impl Quarry {
         // A fault inside a transaction may need none, and then shows on the queued command.
         let is_same_command =
             seen.command == wanted.command || (failure.fatal && wanted.command == "exec");
+        // Other words come from another check, and so from another bug.
+        let is_same_symptom =
+            seen.symptom == wanted.symptom && failure.is_worded_like(&self.failure);
         let is_alike = is_same_command
-            && (seen.symptom == wanted.symptom
+            && (is_same_symptom
                 || is_unmasked
                 || is_same_refusal
                 || both_end_it

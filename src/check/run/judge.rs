@@ -2,9 +2,10 @@
 
 use respcheck_models::{Bytes, Client, Command, Family, Mismatch, Now, Reply, Verdict};
 
+use super::record::wording;
 use super::runner::{MAX_WINDOW, Runner, Stop, changes_connection};
 use super::{Care, Executed, Failure, symptom_of};
-use crate::check::cause::{Sign, Traits, argument_traits, state_traits};
+use crate::check::cause::{Sign, Traits, UNEXPECTED_ERROR, argument_traits, state_traits};
 use crate::check::plan::Step;
 use crate::check::safety;
 use crate::check::session::AUDITOR;
@@ -153,8 +154,15 @@ impl Runner<'_> {
         mismatch: Mismatch,
         reply: &Reply,
     ) -> &mut Failure {
-        let failure =
-            self.fail(request, symptom_of(&mismatch), mismatch.expected, reply.to_string());
+        let symptom = symptom_of(&mismatch);
+        let wording = match reply {
+            Reply::Error(text) if symptom == UNEXPECTED_ERROR => {
+                wording(text, self.run.trace[request].step.argv())
+            }
+            _ => Vec::new(),
+        };
+        let failure = self.fail(request, symptom, mismatch.expected, reply.to_string());
+        failure.wording = wording;
         (failure.quirk, failure.form_only) = (mismatch.quirk, mismatch.form_only);
         failure
     }

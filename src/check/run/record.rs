@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 
-use respcheck_models::{Command, Mismatch, Quirk};
+use respcheck_models::{Bytes, Command, Mismatch, Quirk};
 
 use crate::check::accuracy::Accuracy;
-use crate::check::cause::{Known, Sign, Traits, WRONG_VALUE, form_of};
+use crate::check::cause::{Known, Sign, Traits, UNEXPECTED_ERROR, WRONG_VALUE, form_of};
 use crate::check::plan::{Plan, Step};
 use crate::check::session::Fault;
 
@@ -40,6 +40,8 @@ pub struct Failure {
     pub sign: Sign,
     pub expected: String,
     pub got: String,
+    /// The words of an unexpected error, but for those that may quote the request.
+    pub wording: Vec<String>,
     pub quirk: Option<Quirk>,
     /// It ended the plan: a crash, a hang, or a connection that is no longer in step.
     pub fatal: bool,
@@ -69,6 +71,12 @@ impl Failure {
     pub fn wrongly_aborts(&self) -> Option<bool> {
         let [expected, got] = [&self.expected, &self.got].map(|reply| reply.starts_with("(n"));
         (self.sign.command == "exec" && !self.fatal && expected != got).then_some(got)
+    }
+
+    /// Whether two errors differ at most in the arguments that they quote.
+    pub fn is_worded_like(&self, other: &Failure) -> bool {
+        let is_within = |a: &Failure, b: &Failure| a.wording.iter().all(|it| b.got.contains(it));
+        is_within(self, other) && is_within(other, self)
     }
 
     pub fn is_silence(&self) -> bool {
@@ -156,7 +164,7 @@ impl Run {
     pub fn look(&self, failure: &Failure) -> u64 {
         let is_read = !self.trace[failure.request].writes();
         let write = self.writes_before(failure.request).next().filter(|_| is_read);
-        hash((&failure.sign, write.map(Executed::name)))
+        hash((&failure.sign, &failure.wording, write.map(Executed::name)))
     }
 
     /// Equal for failures that show alike, and whose request and last write have the same options.
@@ -201,7 +209,7 @@ pub fn symptom_of(mismatch: &Mismatch) -> String {
         mismatch.kind.split_at(mismatch.kind.find(" in ").unwrap_or(mismatch.kind.len()));
     let symptom = match kind.split_once(" for ") {
         Some((_, "error")) => "no error".into(),
-        Some(("error", _)) => "unexpected error".into(),
+        Some(("error", _)) => UNEXPECTED_ERROR.into(),
         // RESP2 and RESP3, and empty and full collections, show one bug alike.
         Some((got, wanted)) if mismatch.form_only => match (got, wanted) {
             ("empty array", "null" | "null array" | "null string") => "empty array for null".into(),
@@ -220,6 +228,17 @@ pub fn symptom_of(mismatch: &Mismatch) -> String {
         _ => String::from(kind),
     };
     format!("{symptom}{field}")
+}
+
+/// The words of an error that the request does not have.
+pub fn wording(error: &[u8], request: &[Bytes]) -> Vec<String> {
+    let request = String::from_utf8_lossy(&request.join(&b' ')).to_lowercase();
+    let error = String::from_utf8_lossy(error);
+    let words = error.split(|letter: char| !letter.is_ascii_alphabetic());
+    words
+        .filter(|word| word.len() > 2 && !request.contains(&word.to_lowercase()))
+        .map(Into::into)
+        .collect()
 }
 
 pub fn fault_symptom(fault: &Fault) -> &'static str {

@@ -40,3 +40,13 @@ fn order(step: &mut Step) {
     }
     positions.into_iter().zip(items).for_each(|(at, item)| step.set(at, &item));
 }
+
+/// Where a write that only adds to a collection has its elements.
+pub(super) fn added_elements(write: &Step) -> Vec<usize> {
+    let Some(command) = write.command() else { return Vec::new() };
+    match command.name {
+        "rpush" | "lpush" => (2..write.argv().len()).collect(),
+        "sadd" | "hset" | "zadd" | "geoadd" => item_positions(command, write.argv()),
+        _ => Vec::new(),
+    }
+}

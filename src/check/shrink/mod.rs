@@ -56,7 +56,9 @@ pub fn shrink(plan: Plan, test: &mut dyn FnMut(Plan) -> Trial) -> Plan {
         shrinker.renumber_stream_ids();
         shrinker.simplify_values();
         shrinker.shift_numbers();
+        shrinker.use_plain_deadlines();
         shrinker.use_constructors();
+        shrinker.drop_pairs();
         if shrinker.done || shrinker.best == before {
             break;
         }

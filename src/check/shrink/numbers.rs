@@ -3,6 +3,7 @@
 use std::slice;
 
 use super::Shrinker;
+use super::items::added_elements;
 use super::steps::is;
 use crate::check::cause::plain_time;
 use crate::check::plan::Step;
@@ -49,30 +50,22 @@ impl Shrinker<'_> {
     }
 }
 
-/// How many arguments each element of a write takes; none if it writes a string.
-fn width(step: &Step) -> Option<usize> {
-    match step.command()?.name {
-        "rpush" | "lpush" | "sadd" => Some(1),
-        "hset" | "zadd" => Some(2),
-        _ => None,
-    }
-}
-
 /// How many elements or bytes a plain write has.
 fn size(step: &Step) -> usize {
-    match (width(step), step.argv()) {
-        (Some(width), [_, _, items @ ..]) => items.len() / width,
-        (None, [_, _, value]) if is(step, &["set", "append"]) => value.len(),
-        _ => 0,
+    match step.argv() {
+        [_, _, value] if is(step, &["set", "append"]) => value.len(),
+        _ => added_elements(step).len(),
     }
 }
 
 fn cut_down(plan: &mut [Step], cut: usize, amount: i64) {
     for step in plan {
-        let (is_large, width) = (size(step) > cut, width(step));
-        match (step.request_mut().filter(|_| is_large), width) {
-            (Some(write), Some(width)) => write.argv.truncate(write.argv.len() - cut * width),
-            (Some(write), None) => drop(write.argv[2].drain(..cut)),
+        let (is_large, elements) = (size(step) > cut, added_elements(step));
+        match (step.request_mut().filter(|_| is_large), &elements[..]) {
+            (Some(write), [first, second, ..]) => {
+                write.argv.truncate(write.argv.len() - cut * (second - first))
+            }
+            (Some(write), _) => drop(write.argv[2].drain(..cut)),
             (None, _) => shift(slice::from_mut(step), |it| {
                 if it.saturating_abs() >= amount { it - amount * it.signum() } else { it }
             }),

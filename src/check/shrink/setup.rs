@@ -2,8 +2,9 @@
 
 use respcheck_models::{Bytes, Family, Model, Now, Rules};
 
-use super::Shrinker;
+use super::items::added_elements;
 use super::steps::{is, keep_setup};
+use super::{SHRUNK, Shrinker};
 use crate::check::cause::cursor_position;
 use crate::check::plan::{EPOCH, Plan, Step};
 
@@ -54,19 +55,16 @@ fn construct_several(line: &str, key: &[u8], write: &Step) -> Option<Vec<Bytes>>
 
 /// The RPUSHes of a write's elements, in either order.
 fn as_lists(write: &Step) -> Vec<Vec<Bytes>> {
-    let stride = match write.command().map(|command| command.name) {
-        Some("lpush" | "sadd") => 1,
-        Some("zadd") => 2,
-        Some("geoadd") => 3,
-        _ => return Vec::new(),
-    };
-    let [_, key, items @ ..] = write.argv() else { return Vec::new() };
-    let elements = items.iter().skip(stride - 1).step_by(stride).cloned();
+    let positions = added_elements(write);
+    if positions.is_empty() || is(write, &["rpush"]) {
+        return Vec::new();
+    }
+    let (key, elements) = (&write.argv()[1], positions.iter().map(|&at| write.argv()[at].clone()));
     let list = CONSTRUCTORS[1];
     vec![construct(list, key, elements.clone()), construct(list, key, elements.rev())]
 }
 
-/// The plan with each key made by one write, as its last step finds it. There is none if more than
+/// The plan with each key made by plain writes, as its last step finds it. There is none if more than
 /// the data can matter, as with a clock or a transaction.
 pub fn without_history(plan: &[Step]) -> Option<Plan> {
     let ((last, setup), now) = (plan.split_last()?, Now::at(EPOCH));
@@ -88,7 +86,8 @@ impl Shrinker<'_> {
     /// Drops the detours by which keys came to hold what they do, such as a RENAME.
     pub(super) fn drop_history(&mut self) {
         let is_detour = |step: &Step| {
-            let is_plain = |name| is_constructor(name) || ["pexpire", "geoadd"].contains(&name);
+            let others = ["pexpire", "geoadd", "xreadgroup", "xdel"];
+            let is_plain = |name| is_constructor(name) || others.contains(&name);
             step.command().is_some_and(|command| command.writes && !is_plain(command.name))
         };
         if self.best.iter().rev().skip(1).any(is_detour)
@@ -99,6 +98,18 @@ impl Shrinker<'_> {
             [lasting, plainer]
                 .into_iter()
                 .any(|it| it.len() <= self.best.len() && self.attempt(|plan| *plan = it));
+        }
+    }
+
+    /// Gives a key its deadline in the way that works for any type.
+    pub(super) fn use_plain_deadlines(&mut self) {
+        for at in (0..self.best.len() - 1).rev().take(SHRUNK) {
+            let setters = ["getex", "expire", "expireat", "pexpireat"];
+            let setter = self.best.get(at).filter(|step| is(step, &setters));
+            if let Some([_, key, ..]) = setter.map(Step::argv) {
+                let argv = construct("PEXPIRE K V", key, [b"3600000".into()]);
+                self.attempt(|plan| plan[at] = Step::send(plan[at].client, argv));
+            }
         }
     }
 

@@ -6,7 +6,7 @@ use std::mem::discriminant;
 
 use respcheck_models::{Bytes, Family};
 
-use super::Shrinker;
+use super::{SHRUNK, Shrinker};
 use crate::check::cause::cursor_position;
 use crate::check::incident::Incident;
 use crate::check::plan::{Action, Plan, Request, Slot, Step};
@@ -71,6 +71,15 @@ impl Shrinker<'_> {
         }
     }
 
+    /// Drops two steps that undo each other, or of which one only makes the other succeed.
+    pub(super) fn drop_pairs(&mut self) {
+        let setup = if self.best.len() <= SHRUNK { self.best.len() - 1 } else { 0 };
+        let mut pairs = (0..setup).flat_map(|second| (0..second).map(move |first| (first, second)));
+        pairs.any(|(first, second)| {
+            self.attempt(|plan| drop((plan.remove(second), plan.remove(first))))
+        });
+    }
+
     /// Where only the time that steps take matters, as for an idle time, sleeps in their place.
     fn sleep_through_steps(&mut self) {
         if !self.best.last().is_some_and(|last| is(last, &["xinfo", "xpending"])) {
@@ -127,8 +136,7 @@ impl Shrinker<'_> {
         argv.iter_mut().skip(cursor).take(1).for_each(|word| *word = b"0".into());
         let slots = self.best.iter().filter_map(|step| step.request()?.saves);
         let slot: Slot = slots.max().map_or(0, |last| last.wrapping_add(1));
-        let (saves, uses) = (Some(slot), vec![(cursor, slot)]);
-        let walk = Request { saves, uses, repeats: true, ..Request::new(argv) };
+        let walk = Request::walk(argv, cursor, slot);
         self.attempt(|plan| {
             plan.retain(|step| !is_page(step));
             plan.push(Step { client, action: Action::Send(walk) });

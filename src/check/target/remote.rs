@@ -16,7 +16,7 @@ use super::address::{Address, Socket};
 use crate::check::session::HANG;
 use crate::client::{ReplyParser, write_request};
 
-/// Silence is counted in looks of this length, not by the clock, so a machine that pauses loses only one.
+/// The longest single wait on a socket.
 const LOOK: Duration = Duration::from_secs(1);
 
 /// A server that someone else started.
@@ -48,15 +48,11 @@ impl Target for Remote {
 
     fn receive(&mut self, client: usize, into: &mut Vec<u8>, patience: Duration) -> io::Result<()> {
         let connection = self.connections.get_mut(&client).ok_or(ErrorKind::NotConnected)?;
-        let mut left = patience;
-        loop {
-            let bytes = connection.read(&mut self.chunk, left.min(LOOK))?;
+        in_looks(patience, LOOK, |wait| {
+            let bytes = connection.read(&mut self.chunk, wait)?;
             into.extend_from_slice(bytes);
-            left = left.saturating_sub(LOOK);
-            if !bytes.is_empty() || left.is_zero() {
-                return Ok(());
-            }
-        }
+            Ok(!bytes.is_empty())
+        })
     }
 
     fn disconnect(&mut self, client: usize) {
@@ -182,6 +178,19 @@ impl Connection {
             Err(error) => Err(error),
         }
     }
+}
+
+/// Waits until a look `finds` something. Silence is counted in looks, not by the clock, so a machine
+/// that pauses loses only one.
+pub(super) fn in_looks(
+    mut patience: Duration,
+    look: Duration,
+    mut finds: impl FnMut(Duration) -> io::Result<bool>,
+) -> io::Result<()> {
+    while !finds(patience.min(look))? && patience > look {
+        patience -= look;
+    }
+    Ok(())
 }
 
 /// Tries a write until the server takes some of it, or has taken none for the length of a hang.

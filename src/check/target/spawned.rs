@@ -14,6 +14,7 @@ use std::time::{Duration, Instant};
 use respcheck_models::Reply;
 use tempfile::{NamedTempFile, TempDir};
 
+use super::remote::in_looks;
 use super::{Address, Remote, Target, Tenure};
 use crate::check::Error;
 use crate::check::session::{CONTROL, HANG};
@@ -224,14 +225,11 @@ impl Target for Spawned {
     fn receive(&mut self, client: usize, into: &mut Vec<u8>, patience: Duration) -> io::Result<()> {
         // Only the full wait has time for a stack trace, which can take seconds to write.
         let mut grace = if patience >= HANG { GRACE } else { Duration::ZERO };
-        // Looks are counted, not seconds, so a machine that pauses loses none of them.
-        let (known, mut left) = (into.len(), patience);
-        loop {
-            self.remote.receive(client, into, left.min(LOOK))?;
-            left = left.saturating_sub(LOOK);
-            if into.len() > known || left.is_zero() {
-                return Ok(());
-            } else if self.says_it_is_dying() {
+        let known = into.len();
+        in_looks(patience, LOOK, |wait| {
+            self.remote.receive(client, into, wait)?;
+            let is_silent = into.len() == known;
+            if is_silent && patience > LOOK && self.says_it_is_dying() {
                 grace = grace.saturating_sub(LOOK);
                 if grace.is_zero() {
                     // Its other threads might go on answering.
@@ -239,7 +237,8 @@ impl Target for Spawned {
                     return Err(io::Error::other("the server reports that it has crashed"));
                 }
             }
-        }
+            Ok(!is_silent)
+        })
     }
 
     fn disconnect(&mut self, client: usize) {

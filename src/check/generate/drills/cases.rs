@@ -9,12 +9,13 @@ use crate::check::generate::TYPES;
 use crate::check::generate::words::{Words, words};
 
 /// One of each class of number that some command takes.
-const EDGES: [&str; 11] = [
+const EDGES: [&str; 12] = [
     "0",
     "-1",
     "2147483647",
     "2147483648",
     "-2147483648",
+    "4294967295",
     "4294967296",
     "9007199254740991",
     "9223372036854775807",
@@ -24,6 +25,18 @@ const EDGES: [&str; 11] = [
 ];
 /// One of each class that nearly all refuse.
 const DOUBTFUL: [&str; 8] = ["x", "01", "1.5", "nan", "1\0", "0x1", "1_0", "9223372036854775808"];
+/// What may stand for a stream's ID.
+const IDS: [&str; 9] = [
+    "$",
+    ">",
+    "-",
+    "+",
+    "*",
+    "1-*",
+    "(0",
+    "(18446744073709551614-18446744073709551615",
+    "18446744073709551615-18446744073709551615",
+];
 /// Those with which a server may take a short cut past its checks.
 const SHORT_CUTS: [&str; 4] = ["0", "-1", "9007199254740991", "x"];
 
@@ -154,11 +167,16 @@ impl Drill {
                 for holdings in [MISSING, [Some(self.wrong_type()); 2]] {
                     cases.extend(short_cuts.iter().map(|it| Case { holdings, ..refused(it) }));
                 }
+                if is_new && self.command.family == Family::Stream {
+                    cases.extend(IDS.map(taken));
+                    let holdings = [Some(self.wrong_type()); 2];
+                    cases.extend(IDS[..2].iter().map(|it| Case { holdings, ..refused(it) }));
+                }
                 if is_new {
                     cases.extend(EDGES.map(taken).into_iter().chain(DOUBTFUL.map(refused)));
                 }
             } else if option.contains(&at) && !is_name {
-                cases.extend(["", "a\r\n"].map(taken));
+                cases.extend(["", "1", "a\r\n"].map(taken));
             }
         }
         cases
