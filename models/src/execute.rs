@@ -121,14 +121,20 @@ impl Request<'_> {
         Ok(())
     }
 
-    fn run(self, command: &'static Command, state: &mut State) -> Outcome {
+    /// The command's own outcome, and the places that it wrote.
+    fn call(self, command: &'static Command, state: &mut State) -> (Outcome, Vec<Place>) {
         let Request { rules, client, argv, now, reply, occasion } = self;
         let mut call =
             Call { state, rules, client, now, command, argv, occasion, reply, written: Vec::new() };
         let outcome = self
             .check_subcommand(command)
             .and_then(|()| (command.run)(&mut call, &mut Args::new(&argv[1..])));
-        let written = call.written;
+        (outcome, call.written)
+    }
+
+    fn run(self, command: &'static Command, state: &mut State) -> Outcome {
+        let Request { rules, client, argv, reply, .. } = self;
+        let (outcome, written) = self.call(command, state);
         if command.writes && state.sessions.values().any(|session| !session.watched.is_empty()) {
             let database = state.database_of(client);
             command.keys_in(argv).for_each(|key| state.trip(database, key, Tripped::Named));
@@ -181,7 +187,7 @@ impl Request<'_> {
     }
 
     /// Whether a request that fails has a second fault, with this code. Dialects may report either.
-    fn also_deserves(self, other: &[u8], command: &Command, state: &State) -> bool {
+    fn also_deserves(self, other: &[u8], command: &'static Command, state: &State) -> bool {
         let database = &state.databases[state.database_of(self.client)];
         let keys: Vec<&Bytes> = command.keys_in(self.argv).collect();
         if other == b"WRONGTYPE" {
@@ -198,7 +204,12 @@ impl Request<'_> {
     }
 
     /// The request's error, if it has one when its keys are made by a stand-in, or are missing.
-    fn error_with(self, stand_in: Option<&str>, command: &Command, state: &State) -> Option<Bytes> {
+    fn error_with(
+        self,
+        stand_in: Option<&str>,
+        command: &'static Command,
+        state: &State,
+    ) -> Option<Bytes> {
         let keys: Vec<&Bytes> = command.keys_in(self.argv).collect();
         let unaided = Request { reply: None, occasion: Occasion::InExec, ..self };
         let mut state = state.excerpt(self.client, [].into_iter());
@@ -215,7 +226,8 @@ impl Request<'_> {
                 let _ = Request { argv: &argv, ..unaided }.execute(&mut state);
             }
         }
-        match unaided.execute(&mut state) {
+        // The reply tells whether the server refuses what it is free to refuse.
+        match (Request { reply: self.reply, ..unaided }).call(command, &mut state).0 {
             Err(Stop::Error(text)) => Some(text),
             _ => None,
         }

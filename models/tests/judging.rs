@@ -279,3 +279,15 @@ fn an_other_server_may_refuse_what_redis_takes_undocumented() {
         assert_ne!(other().kind(line, error("ERR no")), RIGHT, "{line}");
     }
 }
+
+#[test]
+fn what_an_other_server_may_refuse_it_may_refuse_before_it_looks_at_the_key() {
+    let search = |options| format!("GEOSEARCH s FROMLONLAT 1 1 BYRADIUS 1 m {options}");
+    let mut session = other();
+    session.given("SADD s a", Integer(1));
+    assert_eq!(session.kind(&search("ASC DESC"), error("ERR no")), RIGHT);
+    assert_eq!(session.kind(&search("ASC"), error("ERR no")), "wrong error");
+    session.given("MULTI", status("OK"));
+    assert_eq!(session.kind(&search("ASC DESC"), error("ERR no")), RIGHT);
+    assert_ne!(session.kind(&search("ASC"), error("ERR no")), RIGHT);
+}

@@ -39,7 +39,7 @@ pub struct Request {
     pub saves: Option<Slot>,
     /// Replaces the argument at each position with its slot's value, if the slot has one.
     pub uses: Vec<(usize, Slot)>,
-    /// Sends the request again and again until the cursor that it saves is 0.
+    /// Sends the request again and again until the cursor that it saves is 0. It must use that cursor.
     pub repeats: bool,
     /// Marks the reply as one independent estimate of this many distinct elements.
     pub estimates: Option<u64>,
@@ -90,6 +90,7 @@ impl Step {
         if let Some(request) = self.request_mut() {
             request.argv[position] = value.into();
             request.uses.retain(|&(filled, _)| filled != position);
+            request.repeats &= !request.uses.is_empty();
         }
     }
 

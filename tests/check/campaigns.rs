@@ -127,11 +127,13 @@ fn a_wake_up_that_the_models_cannot_foresee_is_no_finding() {
 }
 
 #[test]
-fn a_drill_goes_on_after_a_case_that_ends_its_plan() {
-    // Only drills have these requests, and the second comes after the first.
+fn a_case_that_ends_a_drill_s_plan_loses_none_of_the_others() {
+    // Only drills have these requests, and in this order.
     let target = Faulty::new(|call| {
         let is_drilled = call.is("sismember") && call.arg(1) == b"k";
-        if is_drilled && call.arg(2).len() == 9000 {
+        if is_drilled && call.arg(2) == [b'x'; 64] {
+            call.answer(Reply::Error(b"ERR too long".into()));
+        } else if is_drilled && call.arg(2).len() == 9000 {
             call.hangs_up = true;
         } else if is_drilled && call.arg(2) == b"a\r\n" {
             call.answer(Reply::Integer(7));
@@ -139,5 +141,5 @@ fn a_drill_goes_on_after_a_case_that_ends_its_plan() {
     });
     let findings = campaign(&[Family::Set], 100).run(target).unwrap().findings;
     let symptoms = Vec::from_iter(findings.iter().map(|it| it.cause.symptom.as_str()));
-    assert_eq!(symptoms, ["wrong value", "dropped connection"]);
+    assert_eq!(symptoms, ["unexpected error", "wrong value", "dropped connection"]);
 }

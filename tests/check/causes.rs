@@ -6,10 +6,11 @@ use std::sync::atomic::AtomicBool;
 use respcheck::internals::check::cause::Known;
 use respcheck::internals::check::investigate::Investigator;
 use respcheck::internals::check::plan::Plan;
+use respcheck::internals::check::replay::replay_and_shrink;
 use respcheck::internals::check::rig::TargetRig;
 use respcheck::internals::check::run::Care;
 use respcheck::internals::check::shrink::{Trial, shrink, without_history};
-use respcheck::{Embedded, Family};
+use respcheck::{Baseline, Embedded, Family};
 use respcheck_models::Reply;
 
 use crate::faulty::{Call, Faulty, ask};
@@ -467,4 +468,50 @@ fn a_stream_that_is_made_anew_reads_the_same() {
         (Vec::from_iter(groups), [0, 1, 3].map(|at| replies[at].clone()))
     });
     assert_eq!(before, after);
+}
+
+#[test]
+fn a_timeout_does_not_change_with_a_number_that_equals_it() {
+    // A timeout that ends within the full wait would make the script pass when it is confirmed.
+    let mut fails = |plan: Plan| {
+        let argv = plan[0].argv();
+        let waits = argv[1] == b"0" || argv[1].len() == 1 && argv[1][0] > b'3' || argv[1] == b"999";
+        if waits && argv.ends_with(&[b"0".into()]) { Trial::Fails(plan) } else { Trial::Passes }
+    };
+    let plan = shrink(script("BLMPOP 7 1 k LEFT COUNT 0").plan, &mut fails);
+    assert_eq!(plan[0].argv()[1], b"0");
+}
+
+#[test]
+fn a_move_that_a_bug_does_not_need_is_dropped() {
+    let miscounts_marked = |call: &mut Call| {
+        if call.is("hlen") && *call.reply() == Reply::Integer(1) {
+            let ttl = call.ask(&[
+                b"HTTL".into(),
+                call.arg(1),
+                b"FIELDS".into(),
+                b"1".into(),
+                b"f".into(),
+            ]);
+            if matches!(ttl.items(), [Reply::Integer(1..)]) {
+                call.answer(Reply::Integer(0));
+            }
+        }
+    };
+    // No plain write gives a field a deadline.
+    let mut rig =
+        TargetRig::meet(Box::new(Faulty::new(miscounts_marked)), None, &|_| false).unwrap();
+    let script = script("HSET a f v\nHEXPIRE a 3600 FIELDS 1 f\nCOPY a b\nHLEN b");
+    let stop = AtomicBool::new(false);
+    let summary = replay_and_shrink(&mut rig, &script, &Baseline::default(), &stop).unwrap();
+    assert!(!summary.findings[0].script.contains("COPY"), "{}", summary.findings[0]);
+}
+
+#[test]
+fn a_walk_keeps_its_cursor_or_is_one_page() {
+    let walk = script("#! use 1 as 2\n#! save 1\n#! repeat\nHSCAN k 7 COUNT 1").plan;
+    let mut repeats = |plan: Plan| {
+        if plan[0].request().unwrap().repeats { Trial::Fails(plan) } else { Trial::Passes }
+    };
+    assert_eq!(shrink(walk, &mut repeats)[0].request().unwrap().uses, [(2, 1)]);
 }

@@ -183,7 +183,10 @@ impl Job<'_> {
         let drill = is_drill(&plan).then(|| plan.clone());
         let run = self.rig.run(plan, Conditions { patience, ..conditions })?;
         if let Some((drill, last)) = drill.zip(run.failures.last()).filter(|_| run.is_cut_short) {
-            self.leads.extend(rest_of_drill(&drill, run.steps().take(last.length)));
+            let [before, after] = rest_of_drill(&drill, run.steps().take(last.length));
+            // A fault voids the verdicts on the replies before it.
+            let parts = [after].into_iter().chain(last.fatal.then_some(before));
+            self.leads.extend(parts.filter(|part| !part.is_empty()));
         }
         Ok((run, patience < HANG))
     }
@@ -234,14 +237,8 @@ impl Job<'_> {
             if !failure.fatal && (settled || is_overlooked || !is_admitted) {
                 continue;
             }
-            // A quirk that has since been found everywhere leaves other failures with nothing to stand on.
-            // Nor can the harm that an earlier failure did always be deleted.
-            let is_doubtful = (suspects && failure.is_silence())
-                || (explained && !failure.fatal)
-                || (!failure.fatal && run.trace[..failure.request].iter().any(|step| step.spoilt))
-                || run.failures.iter().any(|other| other.quirk.is_some())
-                || (failure.sign.symptom == "crash"
-                    && run.trace.iter().any(|it| known.may_crash(it.name())));
+            let is_doubtful =
+                suspects && failure.is_silence() || run.casts_doubt_on(failure, &known);
             let started = Instant::now();
             let mut investigator =
                 Investigator { rig: &mut *self.rig, known: (*known).clone(), stop };

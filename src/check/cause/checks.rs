@@ -21,10 +21,10 @@ impl Case<'_> {
         } else if pair.both(Cause::is_refusal) {
             pair.is_one_refusal()
         } else if pair.both(Cause::ends_the_server) {
-            pair.same(Cause::options) && pair.both(is_huge)
-                || pair.both(|it| it.when.contains(LARGE_KEY))
+            pair.same(Cause::options) && pair.both(is_huge) || pair.both(is_large)
         } else {
             pair.is_one_missing_check()
+                || pair.is_one_leftover()
                 || pair.is_one_damage()
                 || pair.is_one_wrong_reply()
                 || pair.trips_over_the_same_data()
@@ -100,6 +100,18 @@ impl Pair<'_> {
         self.same(|it| (it.shown_by.clone(), it.symptom.clone()))
     }
 
+    /// Any read shows a key that should be gone, as after a deadline or a count of zero.
+    fn is_one_leftover(&self) -> bool {
+        let shows_a_key = |it: Case| match it.cause.shown_by.as_deref() {
+            Some("pttl") => it.expected == "-2",
+            read => read == Some("keys"),
+        };
+        let outlives_a_zero = self.both(|it| it.has(Class::Zero) && it.shown_by.is_some());
+        let [first, second] = [self.0, self.1].map(shows_a_key);
+        outlives_a_zero && (first || second) && self.same(other_options) && self.same(values)
+            || first && second && self.same(|it| it.when.clone())
+    }
+
     /// One read or another shows it, or one field or another, or the reply that is stored.
     fn is_one_damage(&self) -> bool {
         let is_pending = |it: &Cause| {
@@ -107,28 +119,20 @@ impl Pair<'_> {
                 || it.shown_by.as_deref() == Some("xpending")
         };
         let is_content = |it: &Cause| it.symptom.starts_with(WRONG_VALUE) && it.is_about_content();
-        // Any read shows a key that a deadline or count of zero should have removed.
-        let outlives_a_zero = self.both(|it| it.has(Class::Zero) && it.shown_by.is_some())
-            && !self.both(|it| it.shown_by.as_deref() != Some("keys"));
-        let is_by_an_option = self.same(|it| (it.when.clone(), it.symptom.clone()))
-            && self.both(|it| it.shown_by.is_some() && !it.own_options().is_empty());
-        let other_options =
-            |it: &Cause| it.select(|name| is_option(name) && !name.starts_with("STORE"));
+        let is_by_an_option = self.same(|it| it.when.clone())
+            && self.both(|it| it.shown_by.is_some() && !it.own_options().is_empty())
+            && !self.both(|it| it.symptom != WRONG_VALUE);
+        let is_special = self.shares_a_value() || self.is_odd_alike() || is_by_an_option;
         self.both(|it| is_content(it) && it.has(Class::Pattern))
             || !self.shows_alike()
                 && self.same(other_options)
                 && (self.both(is_pending)
-                    || self.same(values)
-                        && (outlives_a_zero
-                            || self.both(is_content)
-                                && (self.shares_a_value()
-                                    || self.is_odd_alike()
-                                    || is_by_an_option)))
+                    || self.both(is_content) && self.same(values) && is_special)
     }
 
     fn is_one_wrong_reply(&self) -> bool {
         let Pair(first, second) = self;
-        let is_place = |name: &String| [EXISTING_KEY, "zero"].contains(&name.as_str());
+        let is_place = |name: &String| [EXISTING_KEY, LARGE_KEY, "zero"].contains(&name.as_str());
         let same_request = first.cause.when.symmetric_difference(&second.cause.when).all(is_place);
         let same_replies = (first.expected, first.got) == (second.expected, second.got);
         let both_expect =
@@ -145,13 +149,18 @@ impl Pair<'_> {
                 WRONG_VALUE => {
                     same_replies
                         && (same_request && is_particular
-                            || self.both(|it| it.when.contains(LARGE_KEY)))
+                            || same_request && !self.same(is_large)
+                            || self.both(is_large))
                 }
                 "extra reply" | "malformed reply" => {
                     self.has_nested_options() && first.got == second.got
                 }
                 "trips watch" | "trips no watch" => self.has_nested_options(),
-                field => field.contains(" in ") && self.has_nested_options() && self.is_odd_alike(),
+                field => {
+                    field.contains(" in ")
+                        && first.cause.shown_by.is_none()
+                        && self.has_nested_options()
+                }
             }
     }
 
@@ -171,8 +180,17 @@ fn values(cause: &Cause) -> Traits {
     cause.select(is_odd_value)
 }
 
+/// Its options, but for those that say where the result goes.
+fn other_options(cause: &Cause) -> Traits {
+    cause.select(|name| is_option(name) && !name.starts_with("STORE"))
+}
+
 fn is_huge(cause: &Cause) -> bool {
     Class::MAGNITUDES.into_iter().any(|class| cause.has(class))
+}
+
+fn is_large(cause: &Cause) -> bool {
+    cause.when.contains(LARGE_KEY)
 }
 
 fn has_symbol(cause: &Cause) -> bool {
@@ -265,12 +283,21 @@ mod tests {
             ],
             [
                 "xinfo (STREAM, in a transaction) wrong value in length =  = a = b",
-                "xinfo (FULL, STREAM, in a transaction) wrong value in length =  = c = d",
+                "xinfo (FULL, STREAM) wrong value in length =  = c = d",
             ],
+            [
+                "sort (LIMIT, STORE) wrong value <pttl> =  = -2 = -1",
+                "sort (LIMIT, STORE) wrong value <keys> =  = none = k",
+            ],
+            ["bitpos () wrong value =  = 8 = 0", "bitpos (key: large) wrong value =  = 8 = 0"],
         ];
         let apart = [
             [
-                "xinfo (STREAM) wrong value in length =  = a = b",
+                "sort (LIMIT, STORE) wrong value <pttl> =  = -1 = 5",
+                "sort (LIMIT, STORE) wrong value <keys> =  = none = k",
+            ],
+            [
+                "xinfo (STREAM) wrong value in groups =  = a = b",
                 "xinfo (FULL, STREAM) wrong value in length =  = c = d",
             ],
             [

@@ -8,7 +8,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use respcheck_models::{Bytes, Command, Family, Quirk};
 
 use super::traits::{
-    IN_TRANSACTION, WRONG_TYPE_KEY, is_common, is_odd_value, is_of_key, is_type, meets,
+    IN_TRANSACTION, WRONG_TYPE_KEY, argument_traits, is_common, is_odd_value, is_of_key, is_type,
+    meets,
 };
 use super::{Case, Cause, EXISTING_KEY, LOST_WAKE_UP, Traits, WOKEN_BY, WRONG_VALUE, pervasive};
 use crate::check::kin::{are_kin, kin_of};
@@ -113,6 +114,12 @@ impl Known {
             known.covers(seen)
                 || known.is_telling() && known.symptom == seen.symptom && meets(&seen.when, &needs)
         })
+    }
+
+    /// Whether a request's own words are all that a known cause needs.
+    pub fn is_met_by(&self, command: &Command, argv: &[Bytes]) -> bool {
+        let traits = argument_traits(command, argv);
+        self.causes_of(command.name).any(|(cause, _)| meets(&traits, &cause.when))
     }
 
     /// Whether a command is known to crash the server. Other uses of it may then do so now and then.

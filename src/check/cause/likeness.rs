@@ -107,9 +107,10 @@ impl Cause {
     /// Whether one of this cause's traits is the other's too.
     fn is_in(&self, other: &Cause, name: &str) -> bool {
         // A cut to 32 bits shows on both sides of 2^32. What an option makes of a number may well
-        // depend on another argument, such as a width, and a read out of bounds on what is in memory.
+        // depend on another argument, such as a width, a read out of bounds on what is in memory, and a
+        // timeout that overflows on the clock.
         let wide = match self.symptom.as_str() {
-            "crash" => &Class::MAGNITUDES[..],
+            "crash" | "reply for silence" => &Class::MAGNITUDES[..],
             WRONG_VALUE if !self.options().is_empty() => &Class::MAGNITUDES[1..4],
             _ => &Class::MAGNITUDES[1..3],
         };

@@ -73,10 +73,9 @@ impl Failure {
         (self.sign.command == "exec" && !self.fatal && expected != got).then_some(got)
     }
 
-    /// Whether two errors differ at most in the arguments that they quote.
+    /// Whether an error says nothing that the other does not, but for the arguments that it quotes.
     pub fn is_worded_like(&self, other: &Failure) -> bool {
-        let is_within = |a: &Failure, b: &Failure| a.wording.iter().all(|it| b.got.contains(it));
-        is_within(self, other) && is_within(other, self)
+        self.wording.iter().all(|word| other.got.contains(word))
     }
 
     pub fn is_silence(&self) -> bool {
@@ -158,6 +157,26 @@ impl Run {
                 .is_some_and(|traits| known.explains_damage(write.name(), traits, &failure.sign))
         };
         self.is_known_reply(failure, known) || self.writes_before(failure.request).any(did_damage)
+    }
+
+    /// Whether something else accounts for the failure if it does not happen again.
+    pub fn casts_doubt_on(&self, failure: &Failure, known: &Known) -> bool {
+        let is_known = |it: &Executed| {
+            it.command.is_some_and(|command| known.is_met_by(command, it.step.argv()))
+        };
+        let is_foreseen = match failure.sign.symptom.as_str() {
+            "crash" => self.trace.iter().any(|it| known.may_crash(it.name())),
+            // A wrong reply may hold whatever was in memory.
+            "malformed reply" => is_known(&self.trace[failure.request]),
+            _ if failure.fatal => false,
+            // The harm that an earlier failure did cannot always be deleted.
+            _ => {
+                self.is_explained(failure, known)
+                    || self.trace[..failure.request].iter().any(|step| step.spoilt)
+            }
+        };
+        // A quirk that has since been found everywhere leaves other failures with nothing to stand on.
+        is_foreseen || self.failures.iter().any(|other| other.quirk.is_some())
     }
 
     /// Equal for failures that show alike, after the same kind of write.

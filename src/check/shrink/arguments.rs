@@ -127,6 +127,7 @@ fn remove(plan: &mut Plan, at: usize, run: Range<usize>) {
     let Some(request) = plan[at].request_mut() else { return };
     request.argv.drain(run.clone());
     request.uses.retain(|(position, _)| !run.contains(position));
+    request.repeats &= !request.uses.is_empty();
     for (position, _) in request.uses.iter_mut().filter(|(position, _)| *position >= run.end) {
         *position -= run.len();
     }

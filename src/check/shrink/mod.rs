@@ -56,6 +56,7 @@ pub fn shrink(plan: Plan, test: &mut dyn FnMut(Plan) -> Trial) -> Plan {
         shrinker.renumber_stream_ids();
         shrinker.simplify_values();
         shrinker.shift_numbers();
+        shrinker.skip_moves();
         shrinker.use_plain_deadlines();
         shrinker.use_constructors();
         shrinker.drop_pairs();

@@ -41,10 +41,11 @@ impl Shrinker<'_> {
             });
         }
         // Zero is a class of its own.
+        let up = |it| it + i64::from((0..FAR).contains(&it));
         for at in 0..self.best.len() {
             if self.best.get(at).is_some_and(|step| numbers(step).iter().any(|it| it.1 == 0)) {
-                let up = |it| it + i64::from((0..FAR).contains(&it));
-                self.attempt(|plan| shift(slice::from_mut(&mut plan[at]), up));
+                _ = self.attempt(|plan| shift(slice::from_mut(&mut plan[at]), up))
+                    || self.attempt(|plan| shift(plan, up));
             }
         }
     }
@@ -73,12 +74,14 @@ fn cut_down(plan: &mut [Step], cut: usize, amount: i64) {
     }
 }
 
-/// The positions and values of a request's plain integers. Keys are left out, and so are times: a
-/// short one would make the script a race.
+/// The positions and values of a request's plain integers. Keys and bits are left out, and so are
+/// times: a short one would make the script a race.
 fn numbers(step: &Step) -> Vec<(usize, i64)> {
     let (argv, Some(command)) = (step.argv(), step.command()) else { return Vec::new() };
     let keys = command.key_positions(argv);
-    let is_free = |at: usize| !keys.contains(&at) && plain_time(command, argv, at).is_none();
+    let is_bit = |at| matches!((command.name, at), ("setbit", 3) | ("bitpos", 2));
+    let is_free =
+        |at| !keys.contains(&at) && !is_bit(at) && plain_time(command, argv, at).is_none();
     let words = argv.iter().enumerate().skip(1).filter(|&(at, _)| is_free(at));
     let integer = |word: &[u8]| {
         let number: i64 = str::from_utf8(word).ok()?.parse().ok()?;

@@ -4,6 +4,7 @@ use respcheck_models::{Bytes, Family, Model, Now, Rules};
 
 use super::items::added_elements;
 use super::steps::{is, keep_setup};
+use super::values::rename;
 use super::{SHRUNK, Shrinker};
 use crate::check::cause::cursor_position;
 use crate::check::plan::{EPOCH, Plan, Step};
@@ -98,6 +99,21 @@ impl Shrinker<'_> {
             [lasting, plainer]
                 .into_iter()
                 .any(|it| it.len() <= self.best.len() && self.attempt(|plan| *plan = it));
+        }
+    }
+
+    /// Drops a write that only passes a value on, and makes the value under its later name.
+    pub(super) fn skip_moves(&mut self) {
+        for at in (0..self.best.len() - 1).rev().take(SHRUNK) {
+            let write = self.best.get(at).filter(|it| it.command().is_some_and(|it| it.writes));
+            let keys = Vec::from_iter(write.into_iter().flat_map(Step::keys).map(Bytes::from));
+            let [first, second] = &keys[..] else { continue };
+            [(first, second), (second, first)].into_iter().any(|(source, destination)| {
+                self.attempt(|plan| {
+                    plan.remove(at);
+                    plan[..at].iter_mut().for_each(|step| rename(step, source, destination));
+                })
+            });
         }
     }
 

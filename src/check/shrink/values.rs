@@ -63,7 +63,19 @@ impl Shrinker<'_> {
         for key in &keys {
             let name = self.fresh_key();
             if !is_plain_key(key) {
-                self.attempt(|plan| plan.iter_mut().for_each(|step| rename(step, key, &name)));
+                self.simplify_key(key.clone(), name);
+            }
+        }
+    }
+
+    /// Gives a key the plain name, or else keeps as little of its own as will do.
+    fn simplify_key(&mut self, mut key: Bytes, plain: Bytes) {
+        let mut renames = |old: &[u8], new: &[u8]| {
+            self.attempt(|plan| plan.iter_mut().for_each(|step| rename(step, old, new)))
+        };
+        if !renames(&key, &plain) && Class::of(&key) == Class::Long {
+            while let Some(new) = plainer(&key).into_iter().find(|new| renames(&key, new)) {
+                key = new;
             }
         }
     }
@@ -272,28 +284,24 @@ fn capitalize(step: &mut Step) {
     }
 }
 
-/// Replaces `old` where it stands as a key, or else where it stands as anything but a key.
-fn substitute(step: &mut Step, old: &[u8], new: &[u8], as_key: bool) {
-    let keys = step.command().map(|command| command.key_positions(step.argv())).unwrap_or_default();
-    for position in 1..step.argv().len() {
-        if step.argv()[position] == old && keys.contains(&position) == as_key {
-            step.set(position, new);
-        }
-    }
+/// Where `word` stands as a key, or else as a value. A time that happens to equal one is left alone.
+fn positions_of(step: &Step, word: &[u8], as_key: bool) -> Vec<usize> {
+    let (argv, Some(command)) = (step.argv(), step.command()) else { return Vec::new() };
+    let keys = command.key_positions(argv);
+    let found = (1..argv.len()).filter(|at| argv[*at] == word && keys.contains(at) == as_key);
+    found.filter(|&at| as_key || plain_time(command, argv, at).is_none()).collect()
 }
 
-fn rename(step: &mut Step, old: &[u8], new: &[u8]) {
-    substitute(step, old, new, true);
+pub(super) fn rename(step: &mut Step, old: &[u8], new: &[u8]) {
+    positions_of(step, old, true).into_iter().for_each(|at| step.set(at, new));
 }
 
 fn replace(step: &mut Step, old: &[u8], new: &[u8]) {
-    substitute(step, old, new, false);
+    positions_of(step, old, false).into_iter().for_each(|at| step.set(at, new));
 }
 
 fn replace_first(step: &mut Step, old: &[u8], new: &[u8]) {
-    if let Some(position) = step.argv().iter().skip(1).position(|word| word == old) {
-        step.set(position + 1, new);
-    }
+    positions_of(step, old, false).into_iter().take(1).for_each(|at| step.set(at, new));
 }
 
 #[cfg(test)]

@@ -161,21 +161,22 @@ impl Drill {
             let taken = |value| self.sending(with(&request, at, value));
             let refused = |value| Case { expires: false, audited: false, ..taken(value) };
             let is_name = KEYS.contains(word) || keyword(self.command, word.as_bytes()).is_some();
-            if word.parse::<f64>().is_ok() {
-                let is_new = option.contains(&at);
+            let (is_number, is_new) = (word.parse::<f64>().is_ok(), option.contains(&at));
+            if is_new && self.command.family == Family::Stream && (is_number || IDS.contains(word))
+            {
+                cases.extend(IDS.map(taken));
+                let holdings = [Some(self.wrong_type()); 2];
+                cases.extend(IDS[..2].iter().map(|it| Case { holdings, ..refused(it) }));
+            }
+            if is_number {
                 let short_cuts = &SHORT_CUTS[..if is_new { SHORT_CUTS.len() } else { 1 }];
                 for holdings in [MISSING, [Some(self.wrong_type()); 2]] {
                     cases.extend(short_cuts.iter().map(|it| Case { holdings, ..refused(it) }));
                 }
-                if is_new && self.command.family == Family::Stream {
-                    cases.extend(IDS.map(taken));
-                    let holdings = [Some(self.wrong_type()); 2];
-                    cases.extend(IDS[..2].iter().map(|it| Case { holdings, ..refused(it) }));
-                }
                 if is_new {
                     cases.extend(EDGES.map(taken).into_iter().chain(DOUBTFUL.map(refused)));
                 }
-            } else if option.contains(&at) && !is_name {
+            } else if is_new && !is_name {
                 cases.extend(["", "1", "a\r\n"].map(taken));
             }
         }

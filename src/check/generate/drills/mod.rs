@@ -81,9 +81,11 @@ pub fn is_drill(plan: &[Step]) -> bool {
     plan.first().is_some_and(starts_a_case)
 }
 
-/// The cases of a drill that come after these steps of its run.
-pub fn rest_of_drill<'a>(drill: &[Step], done: impl Iterator<Item = &'a Step>) -> Option<Plan> {
+/// The cases of a drill before the one in which these steps of its run end, and those after it.
+pub fn rest_of_drill<'a>(drill: &[Step], done: impl Iterator<Item = &'a Step>) -> [Plan; 2] {
     let begun = done.filter(|step| starts_a_case(step)).count().max(1);
-    let next = (0..drill.len()).filter(|&at| starts_a_case(&drill[at])).nth(begun)?;
-    Some(drill[next..].to_vec())
+    let start = |case| {
+        (0..drill.len()).filter(|&at| starts_a_case(&drill[at])).nth(case).unwrap_or(drill.len())
+    };
+    [drill[..start(begun - 1)].to_vec(), drill[start(begun)..].to_vec()]
 }
