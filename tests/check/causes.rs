@@ -165,6 +165,8 @@ fn a_needless_abort_is_blamed_on_its_write_unless_many_writes_cause_one() {
     let script = "HELLO 3; WATCH s; SREM s a; MULTI; PING; EXEC";
     let cause = "SREM: trips watch in a later EXEC";
     assert_eq!(causes(stirring(&["srem"]), &[script]), [Some(cause.into())]);
+    let late = "WATCH s; MULTI; #! client 1; SREM s a; #! client 0; EXEC";
+    assert_eq!(causes(stirring(&["srem"]), &[late]), [Some(cause.into())]);
 
     let campaign = campaign(&[Family::Set, Family::Transactions], 1000);
     let findings = campaign.run(stirring(&["srem", "sadd", "spop"])).unwrap().findings;

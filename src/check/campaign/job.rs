@@ -182,10 +182,11 @@ impl Job<'_> {
         let conditions = Conditions::new(&known, Care::Exploring, &self.shared.campaign.stop);
         let drill = is_drill(&plan).then(|| plan.clone());
         let run = self.rig.run(plan, Conditions { patience, ..conditions })?;
-        if let Some((drill, last)) = drill.zip(run.failures.last()).filter(|_| run.is_cut_short) {
-            let [before, after] = rest_of_drill(&drill, run.steps().take(last.length));
+        if let Some(drill) = drill.filter(|_| run.is_cut_short) {
+            let [before, after] = rest_of_drill(&drill, run.steps());
             // A fault voids the verdicts on the replies before it.
-            let parts = [after].into_iter().chain(last.fatal.then_some(before));
+            let is_void = run.failures.iter().any(|failure| failure.fatal);
+            let parts = [after].into_iter().chain(is_void.then_some(before));
             self.leads.extend(parts.filter(|part| !part.is_empty()));
         }
         Ok((run, patience < HANG))

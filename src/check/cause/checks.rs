@@ -3,8 +3,11 @@
 
 use std::collections::BTreeSet;
 
-use super::traits::{is_odd, is_odd_value, is_option};
+use respcheck_models::{Model, Now, Rules, Verdict};
+
+use super::traits::{has_options_reversed, is_odd, is_odd_value, is_option, meets};
 use super::{Case, Cause, Class, EXISTING_KEY, LARGE_KEY, Theme, Traits, WOKEN_BY, WRONG_VALUE};
+use crate::check::plan::{EPOCH, Step};
 
 /// Errors that one check alone gives.
 const OWN_CODES: [&str; 2] = ["NOGROUP", "BUSYGROUP"];
@@ -29,6 +32,21 @@ impl Case<'_> {
                 || pair.is_one_wrong_reply()
                 || pair.trips_over_the_same_data()
         }
+    }
+
+    fn misplaces_an_option(self) -> bool {
+        let request = self.steps().pop().filter(|_| values(self.cause).is_empty());
+        request.is_some_and(|it| it.command().is_some_and(|c| has_options_reversed(c, it.argv())))
+    }
+
+    /// Whether its script ends with a request that should be refused.
+    fn is_due_an_error(self) -> bool {
+        let mut model = Model::new(Rules::reference());
+        let silence = |step: &Step| model.judge(step.client, step.argv(), Now::at(EPOCH), None);
+        let steps = self.steps();
+        let verdicts =
+            Vec::from_iter(steps.iter().filter(|it| it.request().is_some()).map(silence));
+        matches!(verdicts.last(), Some(Verdict::Wrong(due)) if due.expected.starts_with("(error)"))
     }
 
     /// The odd values that the script's other writes store.
@@ -82,7 +100,8 @@ impl Pair<'_> {
     fn is_one_refusal(&self) -> bool {
         let same_words = self.0.got == self.1.got;
         let alike = self.shares_a_value() || self.both(is_huge) || self.both(has_symbol);
-        same_words && self.has_nested_options() && alike
+        let are_misplaced = self.0.misplaces_an_option() && self.1.misplaces_an_option();
+        same_words && (self.has_nested_options() && alike || are_misplaced)
             || self.same(Cause::options)
                 && self.same(values)
                 && (self.shares_a_value() || same_words && !self.0.cause.options().is_empty())
@@ -90,10 +109,14 @@ impl Pair<'_> {
 
     /// A request that should be refused may wait instead, or be answered with what is in memory.
     fn is_one_missing_check(&self) -> bool {
-        let mut symptoms = [self.0, self.1].map(|it| it.cause.symptom.as_str());
-        symptoms.sort_unstable();
-        matches!(symptoms, ["blocks" | "malformed reply", "no error"])
-            && self.same(|it| it.select(|name| name != "zero"))
+        [(self.0, self.1), (self.1, self.0)].into_iter().any(|(taken, other)| {
+            (taken.cause.symptom == "no error" && taken.cause.shown_by.is_none())
+                && matches!(&*other.cause.symptom, "blocks" | "malformed reply")
+                && meets(&other.cause.when, &taken.cause.when)
+                && self.same(Cause::options)
+                && self.same(values)
+                && other.is_due_an_error()
+        })
     }
 
     fn shows_alike(&self) -> bool {
@@ -267,7 +290,7 @@ mod tests {
             ],
             [
                 "bzmpop (COUNT, MIN) no error =  = ERR = nil",
-                "bzmpop (COUNT, MIN, zero) blocks =  = a reply = none",
+                "bzmpop (COUNT, MIN, zero) blocks = BZMPOP 0 1 k COUNT 1 MIN = a reply = none",
             ],
             [
                 r#"blpop () wrong value =  = ["k", ""] = ["k", (nil)]"#,
@@ -290,8 +313,24 @@ mod tests {
                 "sort (LIMIT, STORE) wrong value <keys> =  = none = k",
             ],
             ["bitpos () wrong value =  = 8 = 0", "bitpos (key: large) wrong value =  = 8 = 0"],
+            [
+                "xlen (extra arguments) no error =  = ERR = 0",
+                "xlen (existing key, extra arguments) malformed reply = XADD k 1 a a; XLEN k 1 = a = b",
+            ],
+            [
+                "xtrim (ACKED, MAXLEN) unexpected error = XTRIM k ACKED MAXLEN 1 = 0 = ERR",
+                "xtrim (DELREF, MAXLEN) unexpected error = XTRIM k DELREF MAXLEN 1 = 0 = ERR",
+            ],
         ];
         let apart = [
+            [
+                "xlen () no error =  = ERR = 0",
+                "xlen (existing key) malformed reply = XADD k 1 a a; XLEN k = a = b",
+            ],
+            [
+                "xtrim (ACKED, MAXLEN) unexpected error = XTRIM k MAXLEN 1 ACKED = 0 = ERR",
+                "xtrim (DELREF, MAXLEN) unexpected error = XTRIM k DELREF MAXLEN 1 = 0 = ERR",
+            ],
             [
                 "sort (LIMIT, STORE) wrong value <pttl> =  = -1 = 5",
                 "sort (LIMIT, STORE) wrong value <keys> =  = none = k",
@@ -302,7 +341,7 @@ mod tests {
             ],
             [
                 "bzmpop (COUNT, MIN, nan) no error =  = ERR = nil",
-                "bzmpop (COUNT, MIN, zero) blocks =  = a reply = none",
+                "bzmpop (COUNT, MIN, zero) blocks = BZMPOP 0 1 k COUNT 1 MIN = a reply = none",
             ],
             ["xdel () wrong value <xrange> =  = a = b", "xdel () wrong value <xinfo> =  = c = d"],
             [

@@ -53,6 +53,17 @@ pub fn keyword(command: &Command, argument: &[u8]) -> Option<&'static str> {
     keywords(command).find(|keyword| keyword.as_bytes().eq_ignore_ascii_case(argument))
 }
 
+/// Whether a request has two options in the opposite order to a probe's.
+pub fn has_options_reversed(command: &Command, argv: &[Bytes]) -> bool {
+    let options = Vec::from_iter(argv[1..].iter().filter_map(|word| keyword(command, word)));
+    let requests = generate::probes().flat_map(|probe| probe.split("; "));
+    let mut own = requests.filter(|it| it.split(' ').next() == Some(&command.name.to_uppercase()));
+    own.any(|probe| {
+        let place = |option: &&str| probe.split(' ').position(|word| word == *option);
+        !options.iter().filter_map(place).is_sorted()
+    })
+}
+
 /// Whether a request has all that a cause needs.
 pub fn meets(traits: &Traits, needs: &Traits) -> bool {
     needs.iter().all(|need| need.split(EITHER).any(|name| traits.contains(name)))
@@ -127,12 +138,13 @@ pub fn argument_traits(command: &Command, argv: &[Bytes]) -> Traits {
                 .is_some_and(|plain| plain.as_bytes() == argument) => {}
             None => {
                 let class = Class::of(argument);
-                // Any place on the map has fractions and signs, any distance may be in metres, and
-                // half of all bits are 0.
+                // Any place on the map has fractions and signs, any distance may be in metres,
+                // half of all bits are 0, and so is the usual offset of a bit field.
                 let is_usual = class == Class::Negative
                     || class == Class::Zero
                         && (is_coordinate(command, argv, at)
-                            || command.name == "bitpos" && at == 2)
+                            || command.name == "bitpos" && at == 2
+                            || is_field_offset(command, argv, at))
                     || command.family == Family::Geo
                         && matches!(class, Class::Fraction | Class::Large);
                 class.name().inspect(|name| add(!is_usual, name));
@@ -154,6 +166,10 @@ pub fn argument_traits(command: &Command, argv: &[Bytes]) -> Traits {
 fn is_negative(argument: &[u8]) -> bool {
     let number = str::from_utf8(argument).ok().and_then(|text| text.parse::<f64>().ok());
     number.is_some_and(|number| number < 0.0 && number.is_finite())
+}
+
+fn is_field_offset(command: &Command, argv: &[Bytes], at: usize) -> bool {
+    command.name.starts_with("bitfield") && matches!(argv[at - 1][..], [b'i' | b'u', _, ..])
 }
 
 fn is_coordinate(command: &Command, argv: &[Bytes], at: usize) -> bool {

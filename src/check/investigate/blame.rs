@@ -107,7 +107,10 @@ fn lingering_protocol(sighting: &Sighting) -> Option<(Cause, usize)> {
 fn watched_write(Sighting { run, failure }: &Sighting) -> Option<(Cause, usize)> {
     let symptom = if failure.wrongly_aborts()? { "trips watch" } else { "trips no watch" };
     let last = |name| run.trace[..failure.request].iter().rposition(|step| step.is(name));
-    let at = (last("watch")?..last("multi")?).rfind(|&at| run.trace[at].writes())?;
+    let (multi, client) = (last("multi")?, run.trace[failure.request].step.client);
+    let has_run = |at: usize| at < multi || run.trace[at].step.client != client;
+    let at =
+        (last("watch")?..failure.request).rfind(|&at| run.trace[at].writes() && has_run(at))?;
     let write = &run.trace[at];
     // Any write would do, if the plainest does.
     if write.is("set") && write.step.argv().len() == 3 {

@@ -16,7 +16,7 @@ pub struct Run {
     pub trace: Vec<Executed>,
     pub failures: Vec<Failure>,
     pub tally: Tally,
-    /// Its last failure ended the plan.
+    /// A failure ended the plan, or a doubt did.
     pub is_cut_short: bool,
     /// A hash of every request and reply.
     pub digest: u64,

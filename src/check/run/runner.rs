@@ -111,7 +111,7 @@ impl<'a> Runner<'a> {
         self.run.trace.reserve(plan.len());
         let played = self.play(plan);
         self.run.tally.abandoned += u64::from(matches!(played, Err(Stop::Unsure)));
-        self.run.is_cut_short = matches!(played, Err(Stop::Fault(_) | Stop::Diverged));
+        self.run.is_cut_short = played.is_err();
         let fault = match played {
             Err(Stop::Fault(fault)) => Some(fault),
             _ => self.finish().err(),
