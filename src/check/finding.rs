@@ -7,9 +7,10 @@ use serde::{Deserialize, Serialize};
 
 use super::cause::{Case, Cause};
 use super::kin::twins;
-use super::plan::Plan;
+use super::plan::{Plan, Step};
 use super::run::Failure;
 use super::script::Script;
+use super::shrink::without_history;
 
 /// How much of a reply is kept on each side of the first difference.
 const CONTEXT: usize = 400;
@@ -91,6 +92,17 @@ impl Finding {
         let script = Script::parse(self.script.as_bytes()).ok().filter(|_| self.failed_replays > 0);
         let twins = script.map_or_else(Vec::new, |it| twins(&it.plan, &self.command, families));
         vec![twins; if self.caveat().is_some() { FLAKY_TWINS } else { 1 }].concat()
+    }
+
+    /// Whether plans should leave out requests like its last. If an everyday one goes wrong only after
+    /// special steps, and no wait or restart comes of it, that would lose more than it saves.
+    pub(crate) fn is_worth_avoiding(&self) -> bool {
+        let plan = self.case().steps();
+        let is_plain = without_history(&plan).is_some_and(|plain| {
+            let name = |step: &Step| step.command().map(|command| command.name);
+            plan.iter().all(|step| plain.iter().any(|it| name(it) == name(step)))
+        });
+        is_plain || self.cause.is_telling() || !self.cause.only_upsets_a_connection()
     }
 
     /// How many commands its script has.

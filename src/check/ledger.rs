@@ -146,7 +146,10 @@ impl Ledger {
         }
         let cause = finding.cause.clone();
         if (failure.fatal || cause.is_fatal()) && finding.failed_replays > 0 {
-            self.avoid(&cause, traits);
+            // Only a fault's first script is shrunk.
+            if self.findings.get(&cause).unwrap_or(&finding).is_worth_avoiding() {
+                self.avoid(&cause, traits);
+            }
         } else if cause.shown_by.is_some() {
             Arc::make_mut(&mut self.known).add_sign(&cause, failure.sign.clone());
         }

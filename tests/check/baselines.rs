@@ -174,3 +174,24 @@ fn an_entry_that_fails_again_and_again_is_replayed_only_a_few_times() {
     assert!(campaign.run(target).unwrap().stale.is_empty());
     assert!((1..READS / 5).contains(&writes.get()), "{} replays", writes.get());
 }
+
+#[test]
+fn an_everyday_request_that_goes_wrong_only_after_special_steps_is_still_sent() {
+    let skipped = |script: &str| {
+        let entry = format!(
+            "[[bug]]\ncommand = 'scard'\nwhen = ['existing key']\nsymptom = 'malformed reply'\n\
+            script = \"{script}\\nSCARD rare\""
+        );
+        let target = Faulty::new(|call| {
+            if call.is("scard") && call.arg(1) == b"rare" {
+                call.raw = Some(b":x\r\n".into());
+            }
+        });
+        let campaign = Campaign { baseline: read(&entry).unwrap(), ..campaign(&[Family::Set], 30) };
+        let summary = campaign.run(target).unwrap();
+        assert!(summary.stale.is_empty());
+        summary.skipped
+    };
+    assert!(skipped("SADD rare a") > 0);
+    assert_eq!(skipped("SADD rare a b\\nSREM rare a"), 0);
+}

@@ -39,10 +39,11 @@ impl Campaign {
                 {
                     ledger.alias(finding.cause.clone(), cause.clone());
                 }
-                if cause.is_fatal() {
+                let finding = Finding { cause: cause.clone(), ..finding };
+                if cause.is_fatal() && finding.is_worth_avoiding() {
                     ledger.avoid(cause, &cause.when);
                 }
-                ledger.add(Finding { cause: cause.clone(), ..finding });
+                ledger.add(finding);
             }
         }
         Ok((ledger, stale))

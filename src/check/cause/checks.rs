@@ -19,7 +19,7 @@ struct Pair<'a>(Case<'a>, Case<'a>);
 impl Case<'_> {
     pub fn shares_a_check(self, other: Case) -> bool {
         let pair = Pair(self, other);
-        if pair.shares_a_theme() {
+        if pair.shares_a_theme() || pair.shares_a_pattern() {
             true
         } else if pair.both(Cause::is_refusal) {
             pair.is_one_refusal()
@@ -81,6 +81,16 @@ impl Pair<'_> {
     /// Both need the same odd values and state, and there are some.
     fn is_odd_alike(&self) -> bool {
         self.same(|it| it.select(is_odd)) && !self.0.cause.select(is_odd).is_empty()
+    }
+
+    /// A pattern that is misread can make a request go wrong in any way, short of a crash or a hang.
+    fn shares_a_pattern(&self) -> bool {
+        let patterns = |it: Case| {
+            let words = it.steps().into_iter().flat_map(|step| step.argv().to_vec());
+            BTreeSet::from_iter(words.filter(|word| Class::of(word) == Class::Pattern))
+        };
+        self.both(|it| it.has(Class::Pattern) && !it.ends_the_server())
+            && !patterns(self.0).is_disjoint(&patterns(self.1))
     }
 
     fn shares_a_theme(&self) -> bool {
@@ -320,6 +330,10 @@ mod tests {
             [
                 "xtrim (ACKED, MAXLEN) unexpected error = XTRIM k ACKED MAXLEN 1 = 0 = ERR",
                 "xtrim (DELREF, MAXLEN) unexpected error = XTRIM k DELREF MAXLEN 1 = 0 = ERR",
+            ],
+            [
+                "sort (GET, glob pattern) wrong value = SORT k GET w_** = a = b",
+                "sort (BY, glob pattern) unexpected error = SORT k BY w_** = a = ERR",
             ],
         ];
         let apart = [

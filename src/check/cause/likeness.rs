@@ -59,6 +59,7 @@ impl Cause {
             || self.rests_on_a_pair() && name == "zero"
             || self.rests_on_a_zero() && is_of_key(name)
             || self.is_mere_syntax(name)
+            || self.is_mere_layout(name)
     }
 
     /// Whether the same bug may be shrunk with one more trait. An option's damage to one named field is
@@ -72,7 +73,10 @@ impl Cause {
                     && self.shown_by.is_some()
                     && !self.own_options().is_empty()
         } else {
-            is_marked || self.rests_on_a_pair() || self.rests_on_a_zero()
+            is_marked
+                || self.rests_on_a_pair()
+                || self.rests_on_a_zero()
+                || self.is_mere_layout(name)
         }
     }
 
@@ -98,6 +102,11 @@ impl Cause {
             || is_centre && (!self.own_options().is_empty() || self.when.contains("BYBOX"))
     }
 
+    /// A deadline has no part in a bit field, but changes what a read out of bounds finds in memory.
+    fn is_mere_layout(&self, name: &str) -> bool {
+        self.command.starts_with("bitfield") && self.shown_by.is_none() && name == "key: ttl"
+    }
+
     /// Whether an option only brings about what earlier commands could: by waiting, or as one more operation.
     fn only_leads_up(&self, option: &str) -> bool {
         let is_operation = |name| matches!(name, "GET" | "SET" | "INCRBY");
@@ -120,7 +129,7 @@ impl Cause {
     }
 
     /// Whether it rests on an odd value or state, or names the type or field of a reply that is wrong.
-    pub(super) fn is_telling(&self) -> bool {
+    pub(crate) fn is_telling(&self) -> bool {
         self.when.iter().any(|name| is_odd(name))
             || [" for ", " in "].iter().any(|word| self.symptom.contains(word))
     }
@@ -198,6 +207,7 @@ pub(super) mod tests {
                 &["existing key, nan, zero", "nan, zero"],
                 &["existing key, nan, REV", "existing key"],
             ),
+            ("bitfield", "wrong value", "GET", &["GET, key: ttl"], &["GET, key: large"]),
             ("set", "no error", "EX|PX", &["EX|EXAT"], &["EXAT", "EX, zero"]),
             ("lset", "no error", "existing key", &[], &["zero"]),
             ("lset", "no error", "existing key, zero", &[], &["existing key, nan, zero"]),

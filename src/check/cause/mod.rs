@@ -72,17 +72,13 @@ impl Cause {
 
     /// Whether running into it ends a plan.
     pub(crate) fn is_fatal(&self) -> bool {
-        let fatal = [
-            "crash",
-            "blocks",
-            "hang",
-            "dropped connection",
-            "malformed reply",
-            "extra reply",
-            LOST_WAKE_UP,
-            "no timeout",
-        ];
-        fatal.contains(&self.symptom.as_str())
+        self.ends_the_server()
+            || self.only_upsets_a_connection()
+            || matches!(&*self.symptom, "blocks" | LOST_WAKE_UP | "no timeout")
+    }
+
+    pub(crate) fn only_upsets_a_connection(&self) -> bool {
+        matches!(&*self.symptom, "dropped connection" | "malformed reply" | "extra reply")
     }
 
     /// The same cause in the letter case that respcheck writes.

@@ -122,7 +122,7 @@ impl<'a> Case<'a> {
     }
 
     /// The steps of a short script. A long one has much that the bug does not need.
-    pub(super) fn steps(self) -> Plan {
+    pub fn steps(self) -> Plan {
         let script = Some(self.script).filter(|script| script.len() <= SHORT_SCRIPT);
         script.and_then(|it| Some(Script::parse(it.as_bytes()).ok()?.plan)).unwrap_or_default()
     }

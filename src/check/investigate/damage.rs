@@ -207,7 +207,8 @@ fn is_plain(write: &Executed) -> bool {
     is_constructor(write.name()) && write.traits.iter().flatten().all(|it| plain.contains(&&**it))
 }
 
-/// Whether a run's first steps did what they should. Plain writes can have bugs of their own.
+/// Whether a run's first steps were sent and did what they should. Plain writes can have bugs of their own.
 fn is_sound(run: &Run, steps: usize) -> bool {
-    run.failures.iter().all(|failure| failure.request >= steps || failure.form_only)
+    run.tally.skipped == 0
+        && run.failures.iter().all(|failure| failure.request >= steps || failure.form_only)
 }

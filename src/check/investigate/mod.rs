@@ -16,7 +16,7 @@ use super::rig::Rig;
 use super::run::{Care, Conditions, Failure, Run};
 use super::script::Script;
 use super::session::HANG;
-use super::shrink::{Trial, shrink};
+use super::shrink::{SHRUNK, Trial, shrink};
 use quarry::Quarry;
 
 /// The longest that one failure is shrunk for.
@@ -166,7 +166,11 @@ impl Investigator<'_> {
         let tries =
             if failed < ran { 10 * ran / failed.max(1) } else { 2 - u32::from(quarry.is_pinned()) };
         let (mut finding, culprit) = self.diagnose(&sighting, tries)?;
-        if self.is_hidden_damage(&sighting, culprit, quarry)? {
+        // A script that could not be shrunk may need all that a known cause does.
+        let Cause { command, when, shown_by, .. } = &finding.cause;
+        let looks_known =
+            finding.steps() > SHRUNK && shown_by.is_some() && self.known.does_damage(command, when);
+        if looks_known || self.is_hidden_damage(&sighting, culprit, quarry)? {
             return Ok(None);
         } else if failed == 0 && !quarry.is_fault() {
             // What is left of such a script, and whom its audits blame, is chance.

@@ -5,7 +5,7 @@ use respcheck_models::{Bytes, Client, Command, Family, Mismatch, Now, Reply, Ver
 use super::record::wording;
 use super::runner::{MAX_WINDOW, Runner, Stop, changes_connection};
 use super::{Care, Executed, Failure, symptom_of};
-use crate::check::cause::{Sign, Traits, UNEXPECTED_ERROR, argument_traits, state_traits};
+use crate::check::cause::{Sign, Traits, argument_traits, state_traits};
 use crate::check::plan::Step;
 use crate::check::safety;
 use crate::check::session::AUDITOR;
@@ -156,7 +156,7 @@ impl Runner<'_> {
     ) -> &mut Failure {
         let symptom = symptom_of(&mismatch);
         let wording = match reply {
-            Reply::Error(text) if symptom == UNEXPECTED_ERROR => {
+            Reply::Error(text) if mismatch.quirk.is_none() => {
                 wording(text, self.run.trace[request].step.argv())
             }
             _ => Vec::new(),

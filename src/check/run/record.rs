@@ -40,7 +40,7 @@ pub struct Failure {
     pub sign: Sign,
     pub expected: String,
     pub got: String,
-    /// The words of an unexpected error, but for those that may quote the request.
+    /// The words of a wrong or unexpected error, but for those that may quote the request.
     pub wording: Vec<String>,
     pub quirk: Option<Quirk>,
     /// It ended the plan: a crash, a hang, or a connection that is no longer in step.

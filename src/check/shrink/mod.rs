@@ -43,6 +43,7 @@ pub fn shrink(plan: Plan, test: &mut dyn FnMut(Plan) -> Trial) -> Plan {
         let before = shrinker.best.clone();
         shrinker.drop_steps();
         shrinker.fold_walk();
+        shrinker.drop_walk_options();
         shrinker.skip_wait();
         shrinker.skip_queue();
         shrinker.drop_history();

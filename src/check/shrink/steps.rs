@@ -143,6 +143,21 @@ impl Shrinker<'_> {
         });
     }
 
+    /// Drops an option from all the pages of a walk at once, since they must agree.
+    pub(super) fn drop_walk_options(&mut self) {
+        let is_page =
+            |step: &Step| step.command().is_some_and(|it| cursor_position(it.name).is_some());
+        for option in ["MATCH", "TYPE", "COUNT"].map(str::as_bytes) {
+            self.attempt(|plan| {
+                for page in plan.iter_mut().filter(|it| is_page(it)).filter_map(Step::request_mut) {
+                    if let Some(at) = page.argv.windows(2).rposition(|pair| pair[0] == option) {
+                        page.argv.drain(at..at + 2);
+                    }
+                }
+            });
+        }
+    }
+
     /// Lets a request that was woken find its data at once.
     pub(super) fn skip_wait(&mut self) {
         if let Some(at) = self.best.iter().rposition(Step::may_block) {
