@@ -35,8 +35,9 @@ impl Case<'_> {
     }
 
     fn misplaces_an_option(self) -> bool {
-        let request = self.steps().pop().filter(|_| values(self.cause).is_empty());
-        request.is_some_and(|it| it.command().is_some_and(|c| has_options_reversed(c, it.argv())))
+        let Some(last) = self.steps().pop() else { return false };
+        values(self.cause).is_empty()
+            && last.command().is_some_and(|command| has_options_reversed(command, last.argv()))
     }
 
     /// Whether its script ends with a request that should be refused.
@@ -171,8 +172,9 @@ impl Pair<'_> {
         let both_expect =
             |code: &&str| first.expected.contains(code) && second.expected.contains(code);
         // Short replies to plain requests are often equal by chance.
-        let is_particular =
-            !first.cause.own_options().is_empty() || first.expected.len() > SHORT_REPLY;
+        let is_particular = !first.cause.own_options().is_empty()
+            || first.expected.len() > SHORT_REPLY
+            || !self.same(is_large);
         self.shows_alike()
             && match first.cause.symptom.as_str() {
                 "no error" => {
@@ -180,10 +182,7 @@ impl Pair<'_> {
                         || same_request && OWN_CODES.iter().any(both_expect)
                 }
                 WRONG_VALUE => {
-                    same_replies
-                        && (same_request && is_particular
-                            || same_request && !self.same(is_large)
-                            || self.both(is_large))
+                    same_replies && (same_request && is_particular || self.both(is_large))
                 }
                 "extra reply" | "malformed reply" => {
                     self.has_nested_options() && first.got == second.got

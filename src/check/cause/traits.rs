@@ -57,7 +57,8 @@ pub fn keyword(command: &Command, argument: &[u8]) -> Option<&'static str> {
 pub fn has_options_reversed(command: &Command, argv: &[Bytes]) -> bool {
     let options = Vec::from_iter(argv[1..].iter().filter_map(|word| keyword(command, word)));
     let requests = generate::probes().flat_map(|probe| probe.split("; "));
-    let mut own = requests.filter(|it| it.split(' ').next() == Some(&command.name.to_uppercase()));
+    let name = command.name.to_uppercase();
+    let mut own = requests.filter(|request| request.split(' ').next() == Some(&name));
     own.any(|probe| {
         let place = |option: &&str| probe.split(' ').position(|word| word == *option);
         !options.iter().filter_map(place).is_sorted()

@@ -2,15 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use super::quarry::Quarry;
-use super::{Investigator, Sighting, Until};
+use super::history::is_plain;
+use super::{Investigator, Sighting};
 use crate::check::Error;
-use crate::check::cause::{Cause, EXISTING_KEY, IN_TRANSACTION, Sign, WRONG_VALUE};
+use crate::check::cause::{Cause, IN_TRANSACTION, Sign, WRONG_VALUE};
 use crate::check::kin::are_kin;
 use crate::check::plan::{Action, Plan, Step};
 use crate::check::run::{DERIVED_READS, Executed, Failure, Run};
 use crate::check::session::AUDITOR;
-use crate::check::shrink::{SHRUNK, is_constructor, without_history};
+use crate::check::shrink::is_constructor;
 
 /// How many writes back the damage is followed.
 const REACH: usize = 8;
@@ -136,79 +136,4 @@ impl Investigator<'_> {
             && (failure.sign.symptom != WRONG_VALUE
                 || self.fails_plainly(run, failure)? != Some(false)))
     }
-
-    /// Whether a failure also happens with each key made by plain writes, if that can be done.
-    fn fails_plainly(&mut self, run: &Run, failure: &Failure) -> Result<Option<bool>, Error> {
-        let Some(plain) = without_history(&run.reproducer(failure)) else { return Ok(None) };
-        let setup = plain.len() - 1;
-        let run = self.describe(plain)?;
-        let fails = run.failures.iter().any(|seen| seen.sign == failure.sign);
-        Ok((fails || is_sound(&run, setup)).then_some(fails))
-    }
-
-    /// Whether a shrunk failure needs a write before its culprit that is known to do damage, though no
-    /// audit shows any.
-    pub(super) fn is_hidden_damage(
-        &mut self,
-        sighting: &Sighting,
-        culprit: usize,
-        quarry: &Quarry,
-    ) -> Result<bool, Error> {
-        let trace = &sighting.run.trace;
-        let moves = |write: &Executed| self.known.spoils_what_it_moves(write.name());
-        let is_harmful = |write: &Executed| {
-            let traits = write.traits.as_ref().filter(|_| !is_plain(write));
-            moves(write) || traits.is_some_and(|it| self.known.does_damage(write.name(), it))
-        };
-        let Some(at) = trace[..culprit].iter().rposition(is_harmful) else { return Ok(false) };
-        // Where no other way leads to such a value, shrinking would have dropped a harmless move.
-        let otherwise = moves(&trace[at]) && sighting.failure.length <= SHRUNK;
-        Ok(self.needs_history(sighting, at, quarry)?.unwrap_or(otherwise))
-    }
-
-    /// The same before shrinking, for a copy or rename alone: plans restore large values by COPY.
-    pub(super) fn is_spoilt_by_a_move(
-        &mut self,
-        sighting: &Sighting,
-        quarry: &Quarry,
-    ) -> Result<bool, Error> {
-        let Sighting { run, failure } = sighting;
-        let moves = |write: &Executed| self.known.spoils_what_it_moves(write.name());
-        match run.trace[..failure.request].iter().rposition(moves) {
-            Some(at) if !failure.fatal => {
-                Ok(self.needs_history(sighting, at, quarry)? == Some(true))
-            }
-            _ => Ok(false),
-        }
-    }
-
-    /// Whether a failure goes away when all that this step leaves is made plainly, if it can be.
-    fn needs_history(
-        &mut self,
-        Sighting { run, failure }: &Sighting,
-        at: usize,
-        quarry: &Quarry,
-    ) -> Result<Option<bool>, Error> {
-        let steps: Plan = run.steps().take(failure.length).cloned().collect();
-        let Some(mut plain) = without_history(&steps[..at + 2]) else { return Ok(None) };
-        let setup = plain.len() - 1;
-        plain.extend_from_slice(&steps[at + 2..]);
-        if self.replay(&plain, quarry, quarry.tries, Until::Failure)?.failed > 0 {
-            return Ok(Some(false));
-        }
-        plain.truncate(setup);
-        Ok(is_sound(&self.describe(plain)?, setup).then_some(true))
-    }
-}
-
-/// Whether a write is a constructor with no option or odd value.
-fn is_plain(write: &Executed) -> bool {
-    let plain = [EXISTING_KEY, "extra arguments", "many arguments", "zero", "CREATE", "MKSTREAM"];
-    is_constructor(write.name()) && write.traits.iter().flatten().all(|it| plain.contains(&&**it))
-}
-
-/// Whether a run's first steps were sent and did what they should. Plain writes can have bugs of their own.
-fn is_sound(run: &Run, steps: usize) -> bool {
-    run.tally.skipped == 0
-        && run.failures.iter().all(|failure| failure.request >= steps || failure.form_only)
 }

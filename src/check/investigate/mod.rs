@@ -2,6 +2,7 @@
 
 mod blame;
 mod damage;
+mod history;
 mod quarry;
 
 use std::sync::atomic::{AtomicBool, Ordering};
