@@ -28,10 +28,11 @@ const FORMS: [(&str, usize, &[&str]); 11] = [
 type Recast = fn(&mut Plan, usize, usize);
 
 /// Keywords that a request can do without once its data is changed to suit.
-const RECASTS: [(&str, Recast); 10] = [
+const RECASTS: [(&str, Recast); 11] = [
     ("BY", sort_the_weights),
     ("SET", read_the_field),
     ("INCRBY", read_the_field),
+    ("GET", read_on_its_own),
     ("BY", sort_by_numbers),
     ("BYBOX", keep_the_width),
     ("LT", negate_the_scores),
@@ -123,6 +124,16 @@ fn read_the_field(plan: &mut Plan, at: usize, start: usize) {
     if is(&plan[at], &["bitfield"]) {
         splice(&mut plan[at], start + 3, 1, &[]);
         splice(&mut plan[at], start, 1, &["GET"]);
+    }
+}
+
+/// What comes before a BITFIELD's last read may only set the string up.
+fn read_on_its_own(plan: &mut Plan, at: usize, start: usize) {
+    if is(&plan[at], &["bitfield"]) && start > 2 {
+        let mut setup = plan[at].clone();
+        splice(&mut setup, start, usize::MAX - start, &[]);
+        splice(&mut plan[at], 2, start - 2, &[]);
+        plan.insert(at, setup);
     }
 }
 
