@@ -177,9 +177,19 @@ impl Model {
                 Request { rules: &self.rules, client, argv, now, reply: Some(reply), occasion }
                     .execute(&mut self.state)
             }
+            // It was never a waiter, if the server is free to refuse it. The model took it for one.
+            (Some(wait), None) if self.may_refuse(client, &wait.argv, now, reply) => {
+                Err(Stop::Unsure)
+            }
             _ => Ok(Expect::Wrong { kind: "reply for silence", expected: "no reply yet".into() }),
         };
         self.verdict(client, outcome, Some(reply))
+    }
+
+    fn may_refuse(&self, client: Client, argv: &[Bytes], now: Now, reply: &Reply) -> bool {
+        let (reply, occasion) = (Some(reply).filter(|it| it.is_error()), Occasion::Sent);
+        let request = Request { rules: &self.rules, client, argv, now, reply, occasion };
+        reply.is_some() && matches!(request.try_out(&self.state), Err(Stop::Error(_)))
     }
 
     fn verdict(&self, client: Client, outcome: Outcome, reply: Option<&Reply>) -> Verdict {

@@ -291,3 +291,15 @@ fn what_an_other_server_may_refuse_it_may_refuse_before_it_looks_at_the_key() {
     assert_eq!(session.kind(&search("ASC DESC"), error("ERR no")), RIGHT);
     assert_ne!(session.kind(&search("ASC"), error("ERR no")), RIGHT);
 }
+
+#[test]
+fn what_an_other_server_may_refuse_it_may_refuse_in_place_of_waiting() {
+    let verdict = |count| {
+        let Session { mut model, now } = other();
+        let request = words(&format!("XREAD COUNT {count} BLOCK 0 STREAMS s 1"));
+        assert_eq!(model.judge(0, &request, now, None), Verdict::Blocked);
+        model.judge_waiter(0, now, &error("ERR no"))
+    };
+    assert_eq!(verdict(-1), Verdict::Unsure);
+    assert!(matches!(verdict(1), Verdict::Wrong(_)));
+}

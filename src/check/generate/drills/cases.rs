@@ -138,7 +138,7 @@ impl Drill {
         cases
     }
 
-    /// One word more, fewer words, and the option twice, in another place, or beside each other one.
+    /// One word more, fewer words, and the option twice, in another place, or on each side of each other one.
     fn in_syntax(&self) -> Vec<Case> {
         let (request, option) = (self.plain_request(), self.option_of(&self.probe));
         let mut variants = vec![words![request.clone(), 1], words![request.clone(), "x", "x"]];
@@ -148,10 +148,26 @@ impl Drill {
         if let [_, others @ ..] = &self.earlier[..] {
             let rest = [&request[..option.start], &request[option.end..]].concat();
             variants.extend([2.min(rest.len()), rest.len()].map(|at| insert(&rest, at)));
-            let beside = |other| insert(&self.request(other, PLAIN), self.option_of(other).end);
-            variants.extend(others.iter().chain([&self.probe]).map(beside));
+            let beside = |other, at| insert(&self.request(other, PLAIN), at);
+            variants.extend(others.iter().map(|it| beside(it, self.option_of(it).start)));
+            let all = others.iter().chain([&self.probe]);
+            variants.extend(all.map(|it| beside(it, self.option_of(it).end)));
         }
-        variants.into_iter().filter(|it| *it != request).map(|it| self.sending(it)).collect()
+        variants.extend(self.without_keys());
+        variants.retain(|it| *it != request);
+        // What a shorter request makes of nothing is seldom tested.
+        let shorter = variants.iter().filter(|it| it.len() < request.len() && self.command.writes);
+        let on_nothing = shorter.map(|it| Case { holdings: MISSING, ..self.sending(it.clone()) });
+        on_nothing.chain(variants.iter().map(|it| self.sending(it.clone()))).collect()
+    }
+
+    /// A request that counts its keys, with a count of 0 and nothing but keywords after that.
+    fn without_keys(&self) -> Option<Words> {
+        let counts = |pair: &[&str]| pair[0].parse::<u8>().is_ok() && KEYS.contains(&pair[1]);
+        let at = self.probe.windows(2).position(counts)?;
+        let is_keyword = |word: &&&str| keyword(self.command, word.as_bytes()).is_some();
+        let keywords = Vec::from_iter(self.probe[at..].iter().filter(is_keyword).copied());
+        Some(words![self.plain_request()[..at].to_vec(), 0, keywords])
     }
 
     fn with_values(&self) -> Vec<Case> {
