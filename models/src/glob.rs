@@ -2,6 +2,8 @@
 
 use std::ops::RangeInclusive;
 
+use crate::error::{Result, Stop};
+
 enum Token {
     /// `*`: any bytes, or none.
     Star,
@@ -30,13 +32,22 @@ pub fn matches(pattern: &[u8], text: &[u8]) -> bool {
     lengths.contains(&text.len())
 }
 
+/// A range from below byte 128 to above it means one thing where C's `char` is signed, as on x86, and
+/// another where it is not.
+pub(crate) fn require_portable(pattern: &[u8]) -> Result<()> {
+    let spans_the_sign =
+        |range: &RangeInclusive<u8>| range.start().is_ascii() && !range.end().is_ascii();
+    let is_doubtful = |token: &Token| matches!(token, Token::Byte { ranges, .. } if ranges.iter().any(spans_the_sign));
+    if tokens(pattern).iter().any(is_doubtful) { Err(Stop::Unsure) } else { Ok(()) }
+}
+
 fn tokens(mut pattern: &[u8]) -> Vec<Token> {
     let mut tokens = Vec::new();
     loop {
         let (token, rest) = match pattern {
             [] => return tokens,
             [b'*', rest @ ..] => (Token::Star, rest),
-            [b'?', rest @ ..] => (Token::Byte { ranges: vec![0..=255], negated: false }, rest),
+            [b'?', rest @ ..] => (Token::Byte { ranges: Vec::new(), negated: true }, rest),
             [b'[', b'^', rest @ ..] => class(rest, true),
             [b'[', rest @ ..] => class(rest, false),
             [b'\\', byte, rest @ ..] | [byte, rest @ ..] => {

@@ -303,3 +303,13 @@ fn what_an_other_server_may_refuse_it_may_refuse_in_place_of_waiting() {
     assert_eq!(verdict(-1), Verdict::Unsure);
     assert!(matches!(verdict(1), Verdict::Wrong(_)));
 }
+
+#[test]
+fn a_range_that_depends_on_the_sign_of_a_byte_is_not_judged() {
+    let mut session = Session::reference();
+    session.given("SET k a", status("OK"));
+    assert_eq!(session.verdict("KEYS [a-\u{e9}]", Array(Vec::new())), Verdict::Unsure);
+    assert_eq!(session.verdict("SCAN 0 MATCH [a-\u{e9}]", page("0", "")), Verdict::Unsure);
+    assert_ne!(session.kind("KEYS [a-z]", Array(Vec::new())), RIGHT);
+    assert_ne!(session.kind("KEYS ?", Array(Vec::new())), RIGHT);
+}

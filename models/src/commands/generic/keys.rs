@@ -20,6 +20,7 @@ pub fn type_name(call: &mut Call, args: &mut Args) -> Outcome {
 
 pub fn keys(call: &mut Call, args: &mut Args) -> Outcome {
     let pattern = args.next()?;
+    glob::require_portable(pattern)?;
     Ok(Expect::any_order(call.database().keys().filter(|key| glob::matches(pattern, key))))
 }
 

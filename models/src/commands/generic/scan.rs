@@ -2,6 +2,7 @@
 
 use crate::args::keyword;
 use crate::commands::prelude::*;
+use crate::glob;
 use crate::value::Variant;
 use crate::walk::Scan;
 
@@ -32,7 +33,7 @@ fn options(call: &Call, args: &mut Args) -> Result<Scan> {
     while let Some(option) = args.keyword() {
         match (option.as_str(), call.command.name) {
             ("COUNT", _) if args.integer()? >= 1 => {}
-            ("MATCH", _) => scan.pattern = Some(args.next()?.clone()),
+            ("MATCH", _) => glob::require_portable(scan.pattern.insert(args.next()?.clone()))?,
             ("TYPE", "scan") => {
                 let name = keyword(args.next()?);
                 if !TYPES.contains(&name.as_str()) && call.refuses(call.valkey()) {
