@@ -37,7 +37,10 @@ pub fn matches(pattern: &[u8], text: &[u8]) -> bool {
 pub(crate) fn require_portable(pattern: &[u8]) -> Result<()> {
     let spans_the_sign =
         |range: &RangeInclusive<u8>| range.start().is_ascii() && !range.end().is_ascii();
-    let is_doubtful = |token: &Token| matches!(token, Token::Byte { ranges, .. } if ranges.iter().any(spans_the_sign));
+    let is_doubtful = |token: &Token| match token {
+        Token::Byte { ranges, .. } => ranges.iter().any(spans_the_sign),
+        Token::Star => false,
+    };
     if tokens(pattern).iter().any(is_doubtful) { Err(Stop::Unsure) } else { Ok(()) }
 }
 

@@ -187,9 +187,10 @@ impl Model {
     }
 
     fn may_refuse(&self, client: Client, argv: &[Bytes], now: Now, reply: &Reply) -> bool {
-        let (reply, occasion) = (Some(reply).filter(|it| it.is_error()), Occasion::Sent);
-        let request = Request { rules: &self.rules, client, argv, now, reply, occasion };
-        reply.is_some() && matches!(request.try_out(&self.state), Err(Stop::Error(_)))
+        let occasion = Occasion::Sent;
+        let request =
+            Request { rules: &self.rules, client, argv, now, reply: Some(reply), occasion };
+        reply.is_error() && matches!(request.try_out(&self.state), Err(Stop::Error(_)))
     }
 
     fn verdict(&self, client: Client, outcome: Outcome, reply: Option<&Reply>) -> Verdict {

@@ -134,13 +134,13 @@ pub fn twins(plan: &[Step], command: &str, families: &[Family]) -> Vec<Plan> {
     let own = [Some(plan[at].argv().to_vec()), without_store(plan[at].argv())];
     let in_kin = |argv| GROUPS.iter().flat_map(move |group| respell(argv, group));
     let requests = own.iter().flatten().flat_map(|argv| in_kin(argv));
+    let slot = plan[at].request().filter(|it| it.repeats).and_then(|it| it.saves);
     let mut twins: Vec<Plan> = Vec::new();
     let is_wanted = |argv: &Vec<Bytes>| {
         respcheck_models::command(&argv[0]).is_some_and(|kin| families.contains(&kin.family))
     };
     for argv in requests.filter(|argv| is_wanted(argv) && !is_costly(argv)) {
         let mut twin = plan.to_vec();
-        let slot = plan[at].request().filter(|it| it.repeats).and_then(|it| it.saves);
         let cursor = respcheck_models::command(&argv[0]).and_then(|kin| cursor_position(kin.name));
         twin[at].action = Action::Send(match cursor.zip(slot) {
             Some((cursor, slot)) => Request::walk(argv, cursor, slot),

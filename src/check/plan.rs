@@ -1,5 +1,7 @@
 //! A plan is plain data: what each client does, in order.
 
+use std::ops::Range;
+
 use respcheck_models::{Bytes, Client, Command};
 
 use super::incident::Incident;
@@ -50,6 +52,12 @@ impl Request {
         Request { argv, ..Request::default() }
     }
 
+    /// Stops filling these positions from slots. A walk that loses its cursor is one page.
+    pub fn unlink(&mut self, positions: Range<usize>) {
+        self.uses.retain(|(filled, _)| !positions.contains(filled));
+        self.repeats &= !self.uses.is_empty();
+    }
+
     /// A scan that goes on to its end, with its cursor at this position.
     pub fn walk(argv: Vec<Bytes>, cursor: usize, slot: Slot) -> Self {
         Request {
@@ -89,8 +97,7 @@ impl Step {
     pub fn set(&mut self, position: usize, value: &[u8]) {
         if let Some(request) = self.request_mut() {
             request.argv[position] = value.into();
-            request.uses.retain(|&(filled, _)| filled != position);
-            request.repeats &= !request.uses.is_empty();
+            request.unlink(position..position + 1);
         }
     }
 

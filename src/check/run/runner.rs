@@ -290,6 +290,7 @@ impl<'a> Runner<'a> {
             };
         // Damage to a large value would show in every later read, and each is slow to trace back.
         let is_ruinous = self.conditions.care == Care::Exploring
+            && command.family == Family::Generic
             && known.spoils_what_it_moves(command.name)
             && {
                 self.flush()?;

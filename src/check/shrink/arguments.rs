@@ -126,8 +126,7 @@ fn argv_mut(plan: &mut Plan, at: usize, change: impl FnOnce(&mut Vec<Bytes>)) {
 fn remove(plan: &mut Plan, at: usize, run: Range<usize>) {
     let Some(request) = plan[at].request_mut() else { return };
     request.argv.drain(run.clone());
-    request.uses.retain(|(position, _)| !run.contains(position));
-    request.repeats &= !request.uses.is_empty();
+    request.unlink(run.clone());
     for (position, _) in request.uses.iter_mut().filter(|(position, _)| *position >= run.end) {
         *position -= run.len();
     }
