@@ -34,6 +34,7 @@ pub const PROBES: &[&str] = &[
     "BITOP ANDOR k k k2",
     "BITOP ONE k k k2",
     "BITPOS k 1",
+    "BITPOS k 0 1",
     "SET k v; BITPOS k 1 0 1 BYTE",
     "SET k v; BITPOS k 1 0 1 BIT",
     "GETBIT k 0",

@@ -121,7 +121,12 @@ fn ping(g: &mut Draft) -> Words {
     (0..g.pick(&[0, 0, 1, 1, 2])).map(|_| g.value()).collect()
 }
 
+/// It must wait for earlier replies, also where the pipeline takes the server several reads.
 fn quit(g: &mut Draft) -> Words {
+    if g.chance(50) {
+        let length = g.pick(&[4100, 17_000]);
+        (0..2).for_each(|_| g.send(words!["ECHO", vec![b'x'; length]]));
+    }
     g.then.push(words!["CLIENT", "GETNAME"]);
     words![]
 }

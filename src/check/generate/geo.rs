@@ -27,6 +27,7 @@ pub const PROBES: &[&str] = &[
     "GEOADD k XX 1 1 a",
     "GEOADD k CH 1 1 a",
     "GEODIST k a b",
+    "GEODIST k a b km",
     "GEOHASH k a",
     "GEOPOS k a",
     "GEOADD k 1 1 a; GEORADIUS k 1 1 1 m",

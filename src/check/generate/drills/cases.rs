@@ -9,7 +9,7 @@ use crate::check::generate::TYPES;
 use crate::check::generate::words::{Words, words};
 
 /// One of each class of number that some command takes.
-const EDGES: [&str; 12] = [
+const EDGES: [&str; 13] = [
     "0",
     "-1",
     "2147483647",
@@ -17,6 +17,7 @@ const EDGES: [&str; 12] = [
     "-2147483648",
     "4294967295",
     "4294967296",
+    "-4294967295",
     "9007199254740991",
     "9223372036854775807",
     "-9223372036854775808",
@@ -26,13 +27,14 @@ const EDGES: [&str; 12] = [
 /// One of each class that nearly all refuse.
 const DOUBTFUL: [&str; 8] = ["x", "01", "1.5", "nan", "1\0", "0x1", "1_0", "9223372036854775808"];
 /// What may stand for a stream's ID.
-const IDS: [&str; 9] = [
+const IDS: [&str; 10] = [
     "$",
     ">",
     "-",
     "+",
     "*",
     "1-*",
+    "*-1",
     "(0",
     "(18446744073709551614-18446744073709551615",
     "18446744073709551615-18446744073709551615",
@@ -97,7 +99,9 @@ impl Drill {
             data: PLAIN,
             // Only writes can lose a deadline, and only generic reads show one.
             expires: self.command.writes || self.command.family == Family::Generic,
+            is_read: true,
             setting: Setting::Alone,
+            follows_a_removal: false,
             request,
             audited: true,
         }
@@ -112,7 +116,9 @@ impl Drill {
     fn on_data(&self) -> Vec<Case> {
         let on = |data| Case { data, ..self.sending(self.request(&self.probe, data)) };
         let lasting = Case { expires: false, ..self.plain() };
-        [SINGLE].into_iter().chain(ODD).map(on).chain([lasting]).collect()
+        let unread = Case { is_read: false, ..self.plain() };
+        let unread = (self.command.family == Family::Stream).then_some(unread);
+        [SINGLE].into_iter().chain(ODD).map(on).chain([lasting]).chain(unread).collect()
     }
 
     fn on_keys(&self) -> Vec<Case> {
@@ -147,7 +153,9 @@ impl Drill {
             |argv: &Words, at: usize| [&argv[..at], &request[option.clone()], &argv[at..]].concat();
         if let [_, others @ ..] = &self.earlier[..] {
             let rest = [&request[..option.start], &request[option.end..]].concat();
-            variants.extend([2.min(rest.len()), rest.len()].map(|at| insert(&rest, at)));
+            let leads = rest.get(1).and_then(|word| keyword(self.command, word)).map(|_| 1);
+            let places = leads.into_iter().chain([2.min(rest.len()), rest.len()]);
+            variants.extend(places.map(|at| insert(&rest, at)));
             let beside = |other, at| insert(&self.request(other, PLAIN), at);
             variants.extend(others.iter().map(|it| beside(it, self.option_of(it).start)));
             let all = others.iter().chain([&self.probe]);
@@ -172,7 +180,7 @@ impl Drill {
 
     fn with_values(&self) -> Vec<Case> {
         let (request, option) = (self.plain_request(), self.option_of(&self.probe));
-        let mut cases = Vec::new();
+        let mut cases = Vec::from_iter(self.with_a_far_range());
         for (at, word) in self.probe.iter().enumerate().skip(1) {
             let taken = |value| self.sending(with(&request, at, value));
             let refused = |value| Case { expires: false, audited: false, ..taken(value) };
@@ -199,11 +207,21 @@ impl Drill {
         cases
     }
 
+    /// One far index alone is mostly cut short by the other.
+    fn with_a_far_range(&self) -> Option<Case> {
+        let at = self.probe.windows(2).position(|pair| matches!(pair, ["0", "1" | "-1"]))?;
+        let far = |request: Words, at| with(&request, at, "2147483647");
+        Some(self.sending([at, at + 1].into_iter().fold(self.plain_request(), far)))
+    }
+
     fn in_settings(&self) -> Vec<Case> {
-        let mut cases = vec![self.plain()];
+        let mut cases = vec![self.plain(), Case { setting: Setting::AllQueued, ..self.plain() }];
         for setting in [Setting::Resp3, Setting::Transaction] {
             cases.push(Case { setting, ..self.plain() });
             cases.push(Case { setting, holdings: MISSING, ..self.plain() });
+        }
+        for (setting, data) in [(Setting::Alone, SINGLE), (Setting::Transaction, PLAIN)] {
+            cases.push(Case { setting, data, follows_a_removal: true, ..self.plain() });
         }
         for key in self.keys().filter(|_| self.command.writes && !self.command.blocks) {
             let watches = [Setting::Watched(key), Setting::WatchedAgain(key)];

@@ -24,6 +24,8 @@ pub enum Setting {
     Alone,
     Resp3,
     Transaction,
+    /// The same, where the transaction also makes the keys.
+    AllQueued,
     Watched(usize),
     /// The same, where the request has run before and so may change nothing.
     WatchedAgain(usize),
@@ -36,7 +38,11 @@ pub struct Case {
     pub holdings: Holdings,
     pub data: Data,
     pub expires: bool,
+    /// A stream's group has read its entries.
+    pub is_read: bool,
     pub setting: Setting,
+    /// The request before it takes the first element out of the first key, or all out of a stream.
+    pub follows_a_removal: bool,
     pub request: Words,
     /// The request is likely to be taken, so what it leaves is read back.
     pub audited: bool,
@@ -55,6 +61,7 @@ impl Case {
             Setting::Alone => (words![], &[][..]),
             Setting::Resp3 if g.profile.resp3 => (words!["HELLO", 3], &[][..]),
             Setting::Transaction if has("multi") => (words!["MULTI"], &["EXEC"][..]),
+            Setting::AllQueued if has("multi") => (words![], &["EXEC"][..]),
             Setting::Watched(key) | Setting::WatchedAgain(key) if has("watch") => {
                 (words!["WATCH", KEYS[key]], &["MULTI", "EXEC"][..])
             }
@@ -70,6 +77,9 @@ impl Case {
         let awaited = matches!(self.setting, Setting::Awaited(..));
         if !before.is_empty() {
             g.as_client(if awaited { WAITER } else { 0 }, |g| g.send(before));
+        }
+        if let Some(family) = self.holdings[0].filter(|_| self.follows_a_removal) {
+            g.send(removal(family, KEYS[0], self.data[0].0));
         }
         let may_wait = command.may_block(&self.request) && self.setting == Setting::Alone;
         g.as_client(if may_wait { WAITER } else { 0 }, |g| g.send(self.request));
@@ -92,6 +102,9 @@ impl Case {
         g.swarm.resp3 = false;
         // A change of client ends the pipeline, in which a wrong reply would spoil the cases after it.
         g.as_client(SWEEPER, |g| g.send(words!["DEL", SWEPT.to_vec()]));
+        if self.setting == Setting::AllQueued {
+            g.send(words!["MULTI"]);
+        }
         // Ranges by name are defined only where all scores are equal.
         let is_lex = drill.probe.contains(&"+");
         let data = Vec::from_iter(
@@ -100,6 +113,9 @@ impl Case {
         for index in drill.keys() {
             let (key, Some(family)) = (KEYS[index], self.holdings[index]) else { continue };
             fill(g, family, key, &data[index.min(data.len() - 1)..]);
+            if family == Family::Stream && self.is_read {
+                g.send(words!["XREADGROUP", "GROUP", "g", "c", "STREAMS", key, ">"]);
+            }
             if self.expires {
                 g.send(words!["PEXPIRE", key, HOUR]);
             }
@@ -116,6 +132,17 @@ fn wait_for(family: Family, key: &str) -> Option<Words> {
     }
 }
 
+fn removal(family: Family, key: &str, first: &str) -> Words {
+    match family {
+        Family::Hash => words!["HDEL", key, first],
+        Family::List => words!["LPOP", key],
+        Family::Set => words!["SREM", key, first],
+        Family::SortedSet | Family::Geo => words!["ZREM", key, first],
+        Family::Stream => words!["XTRIM", key, "MAXLEN", 0],
+        _ => words!["DEL", key],
+    }
+}
+
 /// Gives a key this data, with the IDs and names that the probes use.
 fn fill(g: &mut Draft, family: Family, key: &str, data: &[(&str, &str)]) {
     let each = |item: fn(&str, &str) -> Words| -> Words {
@@ -124,7 +151,7 @@ fn fill(g: &mut Draft, family: Family, key: &str, data: &[(&str, &str)]) {
     let elements = each(|element, _| words![element]);
     let pairs = each(|element, _| words![element, element]);
     match family {
-        Family::Bitmap => g.send(words!["SETBIT", key, 9, 1]),
+        Family::Bitmap => g.send(words!["SETBIT", key, 8 * data[0].0.len() + 1, 1]),
         Family::Hash => g.send(words!["HSET", key, pairs]),
         Family::List => g.send(words!["RPUSH", key, elements]),
         Family::Set => g.send(words!["SADD", key, elements]),
@@ -143,7 +170,6 @@ fn fill(g: &mut Draft, family: Family, key: &str, data: &[(&str, &str)]) {
             g.send(words!["XADD", key, "0-1", pairs.clone()]);
             g.send(words!["XADD", key, 1, pairs]);
             g.send(words!["XGROUP", "CREATE", key, "g", 0]);
-            g.send(words!["XREADGROUP", "GROUP", "g", "c", "STREAMS", key, ">"]);
         }
         _ => g.send(words!["SET", key, data[0].0]),
     }
