@@ -99,6 +99,11 @@ impl Command {
         positions
     }
 
+    /// Whether it counts its keys, and this request says that there are none.
+    pub fn counts_no_keys(&self, argv: &[Bytes]) -> bool {
+        self.key_count.and_then(|at| argv.get(at)).is_some_and(|count| count == b"0")
+    }
+
     pub(crate) fn keys_in<'a>(
         &self,
         argv: &'a [Bytes],

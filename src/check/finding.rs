@@ -6,7 +6,7 @@ use respcheck_models::{Family, Quirk};
 use serde::{Deserialize, Serialize};
 
 use super::cause::{Case, Cause};
-use super::kin::twins;
+use super::kin::{are_kin, twins};
 use super::plan::{Plan, Step};
 use super::run::Failure;
 use super::script::Script;
@@ -95,14 +95,27 @@ impl Finding {
     }
 
     /// Whether plans should leave out requests like its last. If an everyday one goes wrong only after
-    /// special steps, and no wait or restart comes of it, that would lose more than it saves.
+    /// special steps or on odd data, and no wait or restart comes of it, that would lose more than it saves.
     pub(crate) fn is_worth_avoiding(&self) -> bool {
         let plan = self.case().steps();
         let is_plain = without_history(&plan).is_some_and(|plain| {
             let name = |step: &Step| step.command().map(|command| command.name);
             plan.iter().all(|step| plain.iter().any(|it| name(it) == name(step)))
         });
-        is_plain || self.cause.is_telling() || !self.cause.only_upsets_a_connection()
+        is_plain && self.case().odd_data().is_empty()
+            || self.cause.is_telling()
+            || !self.cause.only_upsets_a_connection()
+    }
+
+    /// Whether it is a crash, and the other is one that no replay showed, in a plan with this one's command or its kin.
+    pub(crate) fn accounts_for_a_crash(&self, other: &Finding) -> bool {
+        let has_it = |script: Script| {
+            let mut commands = script.plan.iter().filter_map(Step::command);
+            commands.any(|it| it.name == self.command || are_kin(it.name, &self.command))
+        };
+        [self, other].iter().all(|it| it.cause.symptom == "crash")
+            && (self.failed_replays > 0 && other.failed_replays == 0)
+            && Script::parse(other.script.as_bytes()).is_ok_and(has_it)
     }
 
     /// How many commands its script has.

@@ -150,6 +150,7 @@ pub fn twins(plan: &[Step], command: &str, families: &[Family]) -> Vec<Plan> {
         if old != new {
             twin.iter_mut().for_each(|step| retype(step, old, new));
         }
+        regroup(&mut twin, at);
         twin.push(Step { client: 0, action: Action::Audit });
         if !twins.contains(&twin) {
             twins.push(twin);
@@ -162,6 +163,24 @@ pub fn twins(plan: &[Step], command: &str, families: &[Family]) -> Vec<Plan> {
 fn without_store(argv: &[Bytes]) -> Option<Vec<Bytes>> {
     let at = argv.iter().rposition(|word| word == b"STORE" || word == b"STOREDIST")?;
     Some([&argv[..at], argv.get(at + 2..)?].concat())
+}
+
+/// XREAD and XREADGROUP have their own words for new entries, and only one needs a group.
+fn regroup(twin: &mut Plan, at: usize) {
+    let (old, new) = match twin[at].command().map(|command| command.name) {
+        Some("xread") => (b">", b"$"),
+        Some("xreadgroup") => (b"$", b">"),
+        _ => return,
+    };
+    while let Some(position) = twin[at].argv().iter().position(|word| word == old) {
+        twin[at].set(position, new);
+    }
+    let create = |key| {
+        let words = [b"XGROUP", &b"CREATE"[..], key, b"a", b"0", b"MKSTREAM"];
+        Step::send(twin[at].client, words.map(Bytes::from).into())
+    };
+    let groups = Vec::from_iter(twin[at].keys().into_iter().filter(|_| new == b">").map(create));
+    twin.splice(at..at, groups);
 }
 
 /// Swaps the types, so that a key of the wrong one stays so.
@@ -222,6 +241,11 @@ mod tests {
         assert!(spelt("SORT k STORE d ALPHA", "sort").contains(&"SORT_RO k ALPHA".into()));
         let walks = spelt("#! save 1; #! use 1 as 2; #! repeat; HSCAN k 0", "hscan");
         assert_eq!(walks[0], "#! use 1 as 1; #! save 1; #! repeat; SCAN 0");
+        assert_eq!(spelt("XREADGROUP GROUP g c STREAMS k >", "xreadgroup"), ["XREAD STREAMS k $"]);
+        assert_eq!(
+            spelt("XREAD STREAMS k $", "xread"),
+            ["XGROUP CREATE k a 0 MKSTREAM; XREADGROUP GROUP a b STREAMS k >"]
+        );
         assert!(spelt("ZADD k 1 a; LPOP k", "lpop").contains(&"RPUSH k a; ZPOPMIN k".into()));
     }
 

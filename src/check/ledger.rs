@@ -75,7 +75,8 @@ impl Ledger {
         let is_named_alike = name.covers(&finding.cause) && bare(&name) == bare(&finding.cause);
         finding.cause = name;
         let Finding { cause, .. } = &finding;
-        self.findings.retain(|other, it| it.known || other == cause || !cause.covers(other));
+        let replaces = |it: &Finding| cause.covers(&it.cause) || finding.accounts_for_a_crash(it);
+        self.findings.retain(|other, it| it.known || other == cause || !replaces(it));
         if let Some(reason) = self.excused.get(&finding.cause) {
             (finding.known, finding.reason) = (true, reason.clone());
         } else if !self.findings.contains_key(cause) && !finding.case().themes().is_empty() {
@@ -180,5 +181,28 @@ impl Ledger {
             like
         }));
         findings.into_iter().zip(likes).map(|(finding, like)| Finding { like, ..finding }).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::check::cause::UNCONFIRMED;
+    use crate::check::script::Script;
+
+    #[test]
+    fn a_crash_that_was_seen_once_gives_way_to_a_confirmed_one_in_its_plan() {
+        let crash = |command, when: &str, script: &str| {
+            let cause = Cause::new(command, [when.into()].into(), "crash");
+            let finding = Finding::new(cause, &Script::parse(script.as_bytes()).unwrap(), "", "");
+            Finding { failed_replays: u32::from(when != UNCONFIRMED), ..finding }
+        };
+        let mut ledger = Ledger::default();
+        ledger.add(crash("get", UNCONFIRMED, "XLEN k\nGET k"));
+        ledger.add(crash("llen", "zero", "LLEN k"));
+        assert_eq!(ledger.new_findings(), 2);
+        ledger.add(crash("xlen", "zero", "XLEN k"));
+        let commands = Vec::from_iter(ledger.into_findings().into_iter().map(|it| it.command));
+        assert_eq!(commands, ["llen", "xlen"]);
     }
 }

@@ -10,7 +10,7 @@ use super::Error;
 use super::baseline::{Baseline, Entry};
 use super::cause::{Cause, IN_PIPELINE, Known, LOST_WAKE_UP, Traits};
 use super::finding::Finding;
-use super::investigate::{Investigator, SUSPICION, Sighting};
+use super::investigate::{Investigator, SUSPICION, Sighting, Trails};
 use super::ledger::Ledger;
 use super::plan::Action;
 use super::rig::Rig;
@@ -94,7 +94,7 @@ fn investigator<'a>(
 ) -> Investigator<'a> {
     let mut known = Known::default();
     known.overlooked.clone_from(&script.overlooked);
-    Investigator { rig, known, stop }
+    Investigator { rig, known, trails: Trails::default(), stop }
 }
 
 /// Refuses a script that cannot be run whole.

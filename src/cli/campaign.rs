@@ -29,7 +29,7 @@ pub struct CampaignArgs {
     /// Runs the plans numbered below N, however long that takes
     #[arg(long, value_name = "N", conflicts_with = "time")]
     plans: Option<u64>,
-    /// Plans to run at once [default: one a core; a URL always gets one]
+    /// Plans to run at once [default: one a core, and stand-ins for those that wait on a hang; a URL always gets one]
     #[arg(long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
     /// Runs part I of N, from 0; give every part the same --seed
@@ -85,13 +85,18 @@ impl CampaignArgs {
     pub fn jobs(&self) -> NonZeroUsize {
         self.jobs.or(thread::available_parallelism().ok()).unwrap_or(NonZeroUsize::MIN)
     }
+
+    /// Whoever names the number of jobs gets no more servers than that.
+    pub fn stand_ins(&self) -> usize {
+        if self.jobs.is_some() { 0 } else { self.jobs().get() }
+    }
 }
 
 /// Runs a campaign with a progress bar, which only a terminal gets.
 pub fn run_with_progress(
     campaign: &Campaign,
     first: &mut dyn Rig,
-    count: NonZeroUsize,
+    (count, stand_ins): (NonZeroUsize, usize),
     another: &MakeRig,
 ) -> anyhow::Result<(Summary, Option<Error>)> {
     const STEPS: u64 = 500;
@@ -108,7 +113,7 @@ pub fn run_with_progress(
             ));
         }
     };
-    let result = campaign.run_jobs(first, &Jobs { count, another, progress: &progress });
+    let result = campaign.run_jobs(first, &Jobs { count, stand_ins, another, progress: &progress });
     bar.finish_and_clear();
     Ok(result?)
 }

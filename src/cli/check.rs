@@ -33,10 +33,10 @@ impl Check {
         let place = self.target.place()?;
         let campaign = self.campaign.campaign(self.output.prepare(Baseline::shipped())?)?;
         let mut rig = self.target.first_rig(&place, &|_| true)?;
-        let jobs = if matches!(place, Place::Running(_)) {
-            NonZeroUsize::MIN
-        } else {
-            self.campaign.jobs()
+        let jobs = match place {
+            Place::Running(_) => (NonZeroUsize::MIN, 0),
+            Place::Embedded => (self.campaign.jobs(), 0),
+            Place::Launched(_) => (self.campaign.jobs(), self.campaign.stand_ins()),
         };
         let result = run_with_progress(&campaign, &mut rig, jobs, &|survey| {
             Ok(Box::new(place.another_rig(survey)?))

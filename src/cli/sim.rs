@@ -28,11 +28,12 @@ impl Sim {
     pub fn run(self) -> anyhow::Result<Outcome> {
         let campaign = self.campaign.campaign(self.output.prepare(Baseline::default())?)?;
         let mut rig = Simulator::new(Real);
-        let result = run_with_progress(&campaign, &mut rig, self.campaign.jobs(), &|survey| {
-            let mut rig = Simulator::new(Real);
-            rig.survey_mut().clone_from(survey);
-            Ok(Box::new(rig))
-        })?;
+        let result =
+            run_with_progress(&campaign, &mut rig, (self.campaign.jobs(), 0), &|survey| {
+                let mut rig = Simulator::new(Real);
+                rig.survey_mut().clone_from(survey);
+                Ok(Box::new(rig))
+            })?;
         self.output.finish(result, &rig.survey().identity, &[])
     }
 }

@@ -185,6 +185,8 @@ fn an_everyday_request_that_goes_wrong_only_after_special_steps_is_still_sent() 
         let target = Faulty::new(|call| {
             if call.is("scard") && call.arg(1) == b"rare" {
                 call.raw = Some(b":x\r\n".into());
+            } else if call.is("sadd") && call.arg(2) == b"miscounted" {
+                *call.reply() = Reply::Integer(2);
             }
         });
         let campaign = Campaign { baseline: read(&entry).unwrap(), ..campaign(&[Family::Set], 30) };
@@ -194,4 +196,6 @@ fn an_everyday_request_that_goes_wrong_only_after_special_steps_is_still_sent() 
     };
     assert!(skipped("SADD rare a") > 0);
     assert_eq!(skipped("SADD rare a b\\nSREM rare a"), 0);
+    assert_eq!(skipped("SADD rare inf"), 0);
+    assert_eq!(skipped("SADD rare miscounted"), 0);
 }

@@ -1,9 +1,17 @@
 //! What a whole campaign promises.
 
+use std::cell::Cell;
 use std::collections::BTreeSet;
+use std::num::NonZeroUsize;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread;
+use std::time::Duration;
 
+use respcheck::internals::check::campaign::Jobs;
 use respcheck::internals::check::replay::replay;
 use respcheck::internals::check::rig::TargetRig;
+use respcheck::internals::check::survey::Survey;
 use respcheck::{Baseline, Campaign, Embedded, Error, Family, Shard, Summary};
 use respcheck_models::Reply;
 
@@ -142,4 +150,34 @@ fn a_case_that_ends_a_drill_s_plan_loses_none_of_the_others() {
     let findings = campaign(&[Family::Set], 100).run(target).unwrap().findings;
     let symptoms = Vec::from_iter(findings.iter().map(|it| it.cause.symptom.as_str()));
     assert_eq!(symptoms, ["unexpected error", "wrong value", "dropped connection"]);
+}
+
+#[test]
+fn a_stand_in_starts_only_while_a_job_is_held_up_by_a_fault() {
+    for (crashes, can_start) in [(false, true), (true, true), (true, false)] {
+        let started = Arc::new(AtomicBool::new(false));
+        let (has_started, crashed) = (started.clone(), Cell::new(false));
+        let target = Faulty::new(move |call| {
+            call.crashes = crashes && call.is("llen") && call.reply().integer() == Some(2);
+            // The first crash is a plan's. The later ones are tries of it.
+            if call.crashes && crashed.replace(true) {
+                let waits = (0..3000).take_while(|_| !has_started.load(Ordering::Relaxed));
+                waits.for_each(|_| thread::sleep(Duration::from_millis(10)));
+            }
+        });
+        let mut first = TargetRig::meet(Box::new(target), None, &|_| true).unwrap();
+        let another = |survey: &Survey| {
+            started.store(true, Ordering::Relaxed);
+            if !can_start {
+                return Err(Error::Spawn("no room".into()));
+            }
+            Ok(Box::new(TargetRig::surveyed(Box::new(Embedded::default()), survey.clone())) as _)
+        };
+        let jobs =
+            Jobs { count: NonZeroUsize::MIN, stand_ins: 1, another: &another, progress: &|_| {} };
+        let (summary, error) = campaign(&[Family::List], 60).run_jobs(&mut first, &jobs).unwrap();
+        assert!(error.is_none(), "{error:?}");
+        assert_eq!(started.load(Ordering::Relaxed), crashes);
+        assert_eq!((summary.plans, summary.findings.is_empty()), (60, !crashes));
+    }
 }

@@ -1,35 +1,51 @@
 //! One bug is one cause, in whatever shape a plan meets it.
 
 use std::cell::Cell;
+use std::rc::Rc;
 use std::sync::atomic::AtomicBool;
 
-use respcheck::internals::check::cause::Known;
-use respcheck::internals::check::investigate::Investigator;
+use respcheck::internals::check::cause::{Cause, Known};
+use respcheck::internals::check::investigate::{Investigator, Trails};
 use respcheck::internals::check::plan::Plan;
 use respcheck::internals::check::replay::replay_and_shrink;
 use respcheck::internals::check::rig::TargetRig;
 use respcheck::internals::check::run::Care;
 use respcheck::internals::check::shrink::{Trial, shrink, without_history};
-use respcheck::{Baseline, Embedded, Family};
+use respcheck::{Baseline, Embedded, Family, Finding};
 use respcheck_models::Reply;
 
 use crate::faulty::{Call, Faulty, ask};
 use crate::{campaign, script};
 
 /// What each script's first failure comes down to, in turn. Its lines are separated by "; ".
-fn causes(mut target: Faulty, scripts: &[&str]) -> Vec<Option<String>> {
+fn causes(target: Faulty, scripts: &[&str]) -> Vec<Option<String>> {
+    let findings = findings(target, scripts).into_iter();
+    findings.map(|finding| Some(finding?.cause.to_string())).collect()
+}
+
+fn findings(mut target: Faulty, scripts: &[&str]) -> Vec<Option<Finding>> {
     target.sees_more = true;
     let mut rig = TargetRig::meet(Box::new(target), None, &|_| false).unwrap();
     let stop = AtomicBool::new(false);
-    let mut investigator = Investigator { rig: &mut rig, known: Known::default(), stop: &stop };
-    let mut cause = |text: &&str| {
-        let plan = script(&text.replace("; ", "\n")).plan;
-        let run = investigator.run(plan, Care::Describing, Default::default()).unwrap();
-        let (finding, _) = investigator.investigate(&run, &run.failures[0], false).unwrap()?;
-        investigator.known.add(&finding.cause);
-        Some(finding.cause.to_string())
+    let trails = Trails::default();
+    let mut investigator = Investigator {
+        rig: &mut rig,
+        known: Known::default(),
+        trails: trails.clone(),
+        stop: &stop,
     };
-    scripts.iter().map(&mut cause).collect()
+    let mut finding = |text: &&str| {
+        let plan = script(&text.replace("; ", "\n")).plan;
+        investigator.trails = trails.clone();
+        let run = investigator.run(plan, Care::Describing, Default::default()).unwrap();
+        let (finding, traits) = investigator.investigate(&run, &run.failures[0], false).unwrap()?;
+        investigator.known.add(&finding.cause);
+        if run.failures[0].fatal {
+            investigator.known.add_fatal(&finding.cause, &traits);
+        }
+        Some(finding)
+    };
+    scripts.iter().map(&mut finding).collect()
 }
 
 fn assert_alike(fault: fn(&mut Call), scripts: &[&str], cause: &str) {
@@ -516,4 +532,151 @@ fn a_walk_keeps_its_cursor_or_is_one_page() {
         if plan[0].request().unwrap().repeats { Trial::Fails(plan) } else { Trial::Passes }
     };
     assert_eq!(shrink(walk, &mut repeats)[0].request().unwrap().uses, [(2, 1)]);
+}
+
+#[test]
+fn a_known_crash_leaves_no_option_behind_in_another_bug_s_cause() {
+    let target = Faulty::new(|call| {
+        if call.is("bitpos") && call.arg(2) == b"1" {
+            call.crashes = call.argv.len() == 5;
+        } else if call.is("bitpos") && call.argv.len() > 3 && !call.reply().is_error() {
+            call.answer(Reply::Integer(7));
+        }
+    });
+    let found = ["BITPOS (extra arguments): crash", "BITPOS (extra arguments): wrong value"];
+    let scripts = ["BITPOS k 1 1 1", "BITPOS k 0 1 1 BYTE"];
+    assert_eq!(causes(target, &scripts), found.map(|cause| Some(cause.into())));
+}
+
+#[test]
+fn a_read_that_shows_damage_is_not_shrunk_into_a_known_bug_of_its_own() {
+    let target = Faulty::new(|call| {
+        if call.is("lrange") && call.arg(3) == b"1" && *call.reply() != Reply::Array(vec![]) {
+            call.answer(Reply::Array(vec![]));
+        } else if call.is("lset") {
+            call.argv[3].push(b'!');
+        }
+    });
+    let scripts = ["RPUSH l a; LRANGE l 0 1", "RPUSH l a; LSET l 0 b; LRANGE l 0 -1"];
+    let damage = findings(target, &scripts).remove(1).unwrap();
+    assert_eq!(damage.cause.command, "lset");
+    assert!(!damage.script.ends_with(" 1\n"), "{damage}");
+}
+
+#[test]
+fn a_malformed_reply_that_follows_from_a_wrong_one_is_no_cause_of_its_own() {
+    let target = || {
+        Faulty::new(|call| {
+            if call.is("set") && call.has("ex") && call.reply().is_error() {
+                let key = call.arg(1);
+                let done = call.ask(&[&b"SET"[..], &key, b"odd"]);
+                call.answer(done);
+            } else if call.is("strlen") && call.on_key("GET", 1) == Reply::Bulk(b"odd".into()) {
+                call.raw = Some(b":odd\r\n".into());
+            }
+        })
+    };
+    assert_eq!(causes(target(), &["SET k a EX 0; STRLEN k"]), [None]);
+    let own = Some("STRLEN (existing key): malformed reply".into());
+    assert_eq!(causes(target(), &["SET k odd; STRLEN k"]), [own]);
+}
+
+#[test]
+fn a_failure_that_joins_an_earlier_one_s_trail_is_shrunk_no_further() {
+    let cost = |scripts: &[&str]| {
+        let requests = Rc::new(Cell::new(0));
+        let counter = requests.clone();
+        let target = Faulty::new(move |call| {
+            counter.set(counter.get() + usize::from(call.is("getrange")));
+            if call.is("getrange") && [b"77".to_vec(), b"-1".to_vec()].contains(&call.arg(3)) {
+                call.answer(Reply::Bulk(b"no".into()));
+            }
+        });
+        (causes(target, scripts), requests.get())
+    };
+    let (first, again) = ("GETRANGE k 5 77", "SET b 1; GETRANGE k 5 77");
+    let [(_, once), (causes, twice)] = [cost(&[first]), cost(&[first, again])];
+    assert_eq!(causes[0], causes[1]);
+    assert!(4 * (twice - once) < once, "{once} requests, then {twice}");
+    let (causes, _) = cost(&[first, "GETRANGE k 5 -1"]);
+    assert_eq!(causes[1].as_deref(), Some("GETRANGE (negative number): wrong value"));
+}
+
+#[test]
+fn a_member_that_is_spelt_like_an_option_is_no_part_of_a_cause() {
+    let miscounts = |call: &mut Call| {
+        if call.is("zadd") && call.has("ch") && *call.reply() == Reply::Integer(0) {
+            call.answer(Reply::Integer(1));
+        }
+    };
+    let scripts = ["ZADD z 1 a; ZADD z CH 1 a", "ZADD z 1 NX; ZADD z CH 1 NX"];
+    assert_alike(miscounts, &scripts, "ZADD (CH, existing key): wrong value");
+}
+
+#[test]
+fn an_index_counts_from_the_start_if_it_can() {
+    let loses_one = |call: &mut Call| {
+        if call.is("lindex") && *call.reply() == Reply::Bulk(b"lost".into()) {
+            let ends = ["0", "-1"].map(|at| call.ask(&["LINDEX".into(), call.arg(1), at.into()]));
+            if !ends.contains(call.reply()) && call.on_key("LLEN", 1).integer() > Some(9) {
+                call.answer(Reply::NullBulk);
+            }
+        }
+    };
+    let script = |index| format!("RPUSH l a a a a a lost a a a a; LINDEX l {index}");
+    assert_alike(loses_one, &[&script(5), &script(-5)], "LINDEX (existing key): wrong value");
+}
+
+#[test]
+fn wrong_bookkeeping_in_xinfo_is_not_blamed_for_another_command_s_reply() {
+    let target = Faulty::new(|call| {
+        let key = call.arg(1);
+        if call.is("xtrim") && call.reply().integer() > Some(0) {
+            call.ask(&[&b"XSETID"[..], &key, b"1", b"ENTRIESADDED", b"9"]);
+        } else if call.is("xlen") && *call.reply() == Reply::Integer(0) {
+            let info = call.ask(&[&b"XINFO"[..], b"STREAM", &key]);
+            if info.items().contains(&Reply::Integer(9)) {
+                call.answer(Reply::Integer(1));
+            }
+        }
+    });
+    let cause = causes(target, &["XADD k 1 a a; XTRIM k MAXLEN 0; XLEN k"]).remove(0).unwrap();
+    assert!(cause.ends_with("XLEN"), "{cause}");
+}
+
+#[test]
+fn a_copy_stays_in_its_database_if_it_can() {
+    let loses_the_deadline = |call: &mut Call| {
+        if call.is("copy") {
+            call.on_key("PERSIST", 1);
+            call.reply();
+            call.ask(&["PEXPIREAT".into(), call.arg(1), "4102444800000".into()]);
+        }
+    };
+    let scripts = ["COPY a b; PTTL b", "COPY a b DB 1; SELECT 1; PTTL b"];
+    let scripts = scripts.map(|it| format!("SET a 1 PXAT 4102444800000; {it}"));
+    let cause = "COPY (existing key, key: ttl): wrong value in a later PTTL";
+    assert_alike(loses_the_deadline, &[&scripts[0], &scripts[1]], cause);
+}
+
+#[test]
+fn a_failure_that_is_seen_once_after_known_damage_is_in_doubt() {
+    let target = Faulty::new(|call| {
+        if call.is("hrandfield") {
+            call.answer(Reply::Bulk(b"no".into()));
+        }
+    });
+    let mut rig = TargetRig::meet(Box::new(target), None, &|_| false).unwrap();
+    let (stop, trails) = (AtomicBool::new(false), Trails::default());
+    let mut investigator =
+        Investigator { rig: &mut rig, known: Known::default(), trails, stop: &stop };
+    let mut known = Known::default();
+    let symptom = "wrong value".into();
+    let (command, shown_by) = ("hincrby".into(), Some("hgetall".into()));
+    known.add(&Cause { command, when: Default::default(), symptom, shown_by });
+    for (write, is_in_doubt) in [("HINCRBY k a 1", true), ("HSET k a 1", false)] {
+        let plan = script(&format!("{write}\nHRANDFIELD k")).plan;
+        let run = investigator.run(plan, Care::Describing, Default::default()).unwrap();
+        assert_eq!(run.casts_doubt_on(&run.failures[0], &known), is_in_doubt, "{write}");
+    }
 }

@@ -147,6 +147,11 @@ impl<'a> Matcher<'a> {
             {
                 Ok(())
             }
+            (Expect::Between(i64::MIN, i64::MAX), _, Some(got))
+                if self.any_form && !read(got).is_nan() =>
+            {
+                Ok(())
+            }
             (Expect::Integer(_) | Expect::Between(..), _, Some(got))
                 if self.any_form && read(got).fract() == 0.0 =>
             {

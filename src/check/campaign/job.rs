@@ -6,12 +6,13 @@ use std::time::{Duration, Instant};
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
+use super::stand_in::{StandIn, Token};
 use super::triage::{Candidate, Triage};
 use super::{Campaign, Limit, Progress};
 use crate::check::Error;
 use crate::check::finding::Finding;
 use crate::check::generate::{is_drill, rest_of_drill};
-use crate::check::investigate::{Investigator, patience};
+use crate::check::investigate::{Investigator, Trails, patience};
 use crate::check::ledger::Ledger;
 use crate::check::plan::Plan;
 use crate::check::rig::Rig;
@@ -54,6 +55,8 @@ pub struct Shared<'a> {
     progress: &'a (dyn Fn(Progress) + Sync),
     ledger: Mutex<Ledger>,
     triage: Mutex<Triage>,
+    trails: Trails,
+    pub stalled: Token,
     rounds: AtomicU64,
     judged: AtomicU64,
     halt: AtomicBool,
@@ -70,6 +73,8 @@ impl<'a> Shared<'a> {
             progress,
             ledger: ledger.into(),
             triage: Mutex::default(),
+            trails: Trails::default(),
+            stalled: Token::default(),
             rounds: 0.into(),
             judged: 0.into(),
             halt: false.into(),
@@ -98,10 +103,11 @@ impl<'a> Shared<'a> {
         self.halt.store(true, Ordering::Relaxed);
     }
 
-    pub fn work(&self, rig: &mut dyn Rig) -> Work {
+    pub fn work(&self, rig: &mut dyn Rig, stand_in: Option<StandIn>) -> Work {
         let mut job = Job {
             shared: self,
             rig,
+            stand_in,
             work: Work::default(),
             shrinking: Duration::ZERO,
             leads: Vec::new(),
@@ -121,6 +127,7 @@ enum Chance {
 struct Job<'a> {
     shared: &'a Shared<'a>,
     rig: &'a mut dyn Rig,
+    stand_in: Option<StandIn>,
     work: Work,
     shrinking: Duration,
     /// Plans that new findings suggest, and what is left of drills that a failure has ended.
@@ -131,7 +138,8 @@ impl Job<'_> {
     fn explore(&mut self) -> Result<(), Error> {
         let Campaign { seed, limit, shard, stop, .. } = self.shared.campaign;
         let started = Instant::now();
-        while !self.shared.halt.load(Ordering::Relaxed) && !self.rig.is_gone() {
+        while self.await_turn() && !self.shared.halt.load(Ordering::Relaxed) && !self.rig.is_gone()
+        {
             let number = shard.plan(self.shared.rounds.fetch_add(1, Ordering::Relaxed));
             let done = match *limit {
                 Limit::Plans(plans) if number >= plans => break,
@@ -163,6 +171,15 @@ impl Job<'_> {
             (self.shared.progress)(Progress { done, judged, new_findings });
         }
         Ok(())
+    }
+
+    /// A stand-in's wait is no part of its exploring, and so it counts as shrinking.
+    fn await_turn(&mut self) -> bool {
+        let Some(stand_in) = &self.stand_in else { return true };
+        let started = Instant::now();
+        let is_needed = stand_in.await_turn();
+        self.shrinking += started.elapsed();
+        is_needed
     }
 
     /// How much of its `time` the job has used.
@@ -238,11 +255,13 @@ impl Job<'_> {
             if !failure.fatal && (settled || is_overlooked || !is_admitted) {
                 continue;
             }
-            let is_doubtful =
-                suspects && failure.is_silence() || run.casts_doubt_on(failure, &known);
+            let is_doubtful = suspects && failure.is_silence()
+                || explained && !failure.fatal
+                || run.casts_doubt_on(failure, &known);
+            let _stalled = failure.fatal.then(|| self.shared.stalled.clone());
             let started = Instant::now();
-            let mut investigator =
-                Investigator { rig: &mut *self.rig, known: (*known).clone(), stop };
+            let (known, trails) = ((*known).clone(), self.shared.trails.clone());
+            let mut investigator = Investigator { rig: &mut *self.rig, known, trails, stop };
             let outcome = investigator.investigate(run, failure, is_doubtful)?;
             self.shrinking += started.elapsed();
             let mut ledger = self.shared.ledger();

@@ -4,6 +4,7 @@ mod inaccuracy;
 mod job;
 mod recall;
 mod shard;
+mod stand_in;
 mod triage;
 
 use std::num::NonZeroUsize;
@@ -23,6 +24,7 @@ use super::summary::Summary;
 use super::survey::{Identity, Survey};
 use super::target::Target;
 use job::{Shared, Work};
+use stand_in::{StandIn, Token};
 
 const GONE: &str = "the server stopped answering; with --spawn it would be restarted";
 
@@ -101,8 +103,41 @@ pub type MakeRig<'a> = dyn Fn(&Survey) -> Result<Box<dyn Rig>, Error> + Sync + '
 /// The rigs that a campaign runs on.
 pub struct Jobs<'a> {
     pub count: NonZeroUsize,
+    /// How many more may explore while others wait on a fault. Their rigs are made only then.
+    pub stand_ins: usize,
     pub another: &'a MakeRig<'a>,
     pub progress: &'a (dyn Fn(Progress) + Sync),
+}
+
+impl Jobs<'_> {
+    fn work(&self, shared: &Shared, first: &mut dyn Rig, survey: &Survey) -> Work {
+        let another = |stand_in: Option<StandIn>| {
+            if stand_in.as_ref().is_some_and(|it| !it.await_turn()) {
+                return Work::default();
+            }
+            match (self.another)(survey) {
+                Ok(mut rig) => shared.work(&mut *rig, stand_in),
+                // The machine may have no room for a server that nobody asked for.
+                Err(_) if stand_in.is_some() => Work::default(),
+                Err(error) => shared.give_up(error),
+            }
+        };
+        thread::scope(|scope| {
+            let running = Token::default();
+            let stand_ins = (0..self.stand_ins).map(|rank| {
+                let [stalled, running] = [&shared.stalled, &running].map(Arc::downgrade);
+                Some(StandIn { rank, stalled, running })
+            });
+            let others = (1..self.count.get()).map(|_| None).chain(stand_ins);
+            let others = Vec::from_iter(others.map(|role| scope.spawn(move || another(role))));
+            let own = shared.work(first, None);
+            drop(running);
+            others
+                .into_iter()
+                .map(|job| job.join().unwrap_or_else(|cause| panic::resume_unwind(cause)))
+                .fold(own, Work::add)
+        })
+    }
 }
 
 impl Campaign {
@@ -115,6 +150,7 @@ impl Campaign {
     pub fn run_alone(&self, rig: &mut dyn Rig) -> Result<Summary, Error> {
         let jobs = Jobs {
             count: NonZeroUsize::MIN,
+            stand_ins: 0,
             another: &|_| unreachable!("there is one job"),
             progress: &|_| {},
         };
@@ -134,18 +170,7 @@ impl Campaign {
         first.survey_mut().profile.families.clone_from(&self.families);
         let (ledger, mut stale) = self.recall(first)?;
         let (shared, survey) = (Shared::new(self, ledger, jobs.progress), first.survey().clone());
-        let mut total = thread::scope(|scope| {
-            let another = || match (jobs.another)(&survey) {
-                Ok(mut rig) => shared.work(&mut *rig),
-                Err(error) => shared.give_up(error),
-            };
-            let others: Vec<_> = (1..jobs.count.get()).map(|_| scope.spawn(another)).collect();
-            let own = shared.work(first);
-            others
-                .into_iter()
-                .map(|job| job.join().unwrap_or_else(|cause| panic::resume_unwind(cause)))
-                .fold(own, Work::add)
-        });
+        let mut total = jobs.work(&shared, first, &survey);
         let mut ledger = shared.into_ledger();
         if total.error.is_none()
             && let Some(finding) = self.show_inaccuracy(first, &total, &ledger.known())?

@@ -39,8 +39,11 @@ impl Campaign {
                 {
                     ledger.alias(finding.cause.clone(), cause.clone());
                 }
+                // A script may go wrong earlier than it says, and then its last request is not at fault.
+                let is_fatal =
+                    cause.ends_the_server() || cause.is_fatal() && finding.cause.is_fatal();
                 let finding = Finding { cause: cause.clone(), ..finding };
-                if cause.is_fatal() && finding.is_worth_avoiding() {
+                if is_fatal && finding.is_worth_avoiding() {
                     ledger.avoid(cause, &cause.when);
                 }
                 ledger.add(finding);

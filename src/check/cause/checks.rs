@@ -5,9 +5,13 @@ use std::collections::BTreeSet;
 
 use respcheck_models::{Model, Now, Rules, Verdict};
 
-use super::traits::{has_options_reversed, is_odd, is_odd_value, is_option, meets};
-use super::{Case, Cause, Class, EXISTING_KEY, LARGE_KEY, Theme, Traits, WOKEN_BY, WRONG_VALUE};
+use super::traits::{WRONG_TYPE_KEY, has_options_reversed, is_odd, is_odd_value, is_option, meets};
+use super::{
+    Case, Cause, Class, EXISTING_KEY, LARGE_KEY, MALFORMED_REPLY, Theme, Traits, UNEXPECTED_ERROR,
+    WOKEN_BY, WRONG_VALUE,
+};
 use crate::check::plan::{EPOCH, Step};
+use crate::check::script::Script;
 
 /// Errors that one check alone gives.
 const OWN_CODES: [&str; 2] = ["NOGROUP", "BUSYGROUP"];
@@ -19,7 +23,10 @@ struct Pair<'a>(Case<'a>, Case<'a>);
 impl Case<'_> {
     pub fn shares_a_check(self, other: Case) -> bool {
         let pair = Pair(self, other);
-        if pair.shares_a_theme() || pair.shares_a_pattern() {
+        // Differences that run through everything have no command in common, though their causes do.
+        if self.cause.quirk().or(other.cause.quirk()).is_some() {
+            false
+        } else if pair.shares_a_theme() || pair.shares_a_pattern() {
             true
         } else if pair.both(Cause::is_refusal) {
             pair.is_one_refusal()
@@ -27,11 +34,16 @@ impl Case<'_> {
             pair.same(Cause::options) && pair.both(is_huge) || pair.both(is_large)
         } else {
             pair.is_one_missing_check()
+                || pair.is_one_form()
                 || pair.is_one_leftover()
                 || pair.is_one_damage()
                 || pair.is_one_wrong_reply()
                 || pair.trips_over_the_same_data()
         }
+    }
+
+    fn is_flaky(self) -> bool {
+        Script::parse(self.script.as_bytes()).is_ok_and(|script| script.tries > 2)
     }
 
     fn misplaces_an_option(self) -> bool {
@@ -51,7 +63,7 @@ impl Case<'_> {
     }
 
     /// The odd values that the script's other writes store.
-    fn odd_data(self) -> BTreeSet<Class> {
+    pub fn odd_data(self) -> BTreeSet<Class> {
         let steps = self.steps();
         let writes = steps.iter().filter(|step| {
             step.command().is_some_and(|it| it.writes && it.name != self.cause.command)
@@ -122,12 +134,20 @@ impl Pair<'_> {
     fn is_one_missing_check(&self) -> bool {
         [(self.0, self.1), (self.1, self.0)].into_iter().any(|(taken, other)| {
             (taken.cause.symptom == "no error" && taken.cause.shown_by.is_none())
-                && matches!(&*other.cause.symptom, "blocks" | "malformed reply")
+                && matches!(&*other.cause.symptom, "blocks" | MALFORMED_REPLY)
                 && meets(&other.cause.when, &taken.cause.when)
                 && self.same(Cause::options)
                 && self.same(values)
                 && other.is_due_an_error()
         })
+    }
+
+    /// What a server sends as a double in RESP3, it sends as a string in RESP2.
+    fn is_one_form(&self) -> bool {
+        self.both(|it| it.symptom.ends_with(" for integer") && it.shown_by.is_none())
+            && self.same(|it| it.symptom.replace("double", "string"))
+            && self.same(Cause::own_options)
+            && self.same(values)
     }
 
     fn shows_alike(&self) -> bool {
@@ -157,10 +177,14 @@ impl Pair<'_> {
             && self.both(|it| it.shown_by.is_some() && !it.own_options().is_empty())
             && !self.both(|it| it.symptom != WRONG_VALUE);
         let is_special = self.shares_a_value() || self.is_odd_alike() || is_by_an_option;
-        self.both(|it| is_content(it) && it.has(Class::Pattern))
+        // How much a request has done before it meets the wrong key depends on its options.
+        let stops_late = self.both(|it| it.when.contains(WRONG_TYPE_KEY) && it.shown_by.is_some())
+            && self.has_nested_options()
+            && self.same(values);
+        self.both(|it| is_content(it) && (it.has(Class::Pattern) || stops_late))
             || !self.shows_alike()
                 && self.same(other_options)
-                && (self.both(is_pending)
+                && (self.both(is_pending) && self.same(circumstances)
                     || self.both(is_content) && self.same(values) && is_special)
     }
 
@@ -183,16 +207,18 @@ impl Pair<'_> {
                 }
                 WRONG_VALUE => {
                     same_replies && (same_request && is_particular || self.both(is_large))
+                        || self.both(|it| it.when.contains("ASC") && it.when.contains("DESC"))
                 }
-                "extra reply" | "malformed reply" => {
+                "extra reply" | MALFORMED_REPLY | UNEXPECTED_ERROR => {
                     self.has_nested_options() && first.got == second.got
                 }
                 "trips watch" | "trips no watch" => self.has_nested_options(),
-                field => {
-                    field.contains(" in ")
-                        && first.cause.shown_by.is_none()
-                        && self.has_nested_options()
+                field if first.cause.shown_by.is_some() => {
+                    // A script that fails only sometimes keeps much that its bug does not need.
+                    let is_rough = first.is_flaky() || second.is_flaky();
+                    field.contains(" in ") && (is_rough || self.both(|it| it.when.contains("$")))
                 }
+                field => field.contains(" in ") && self.has_nested_options(),
             }
     }
 
@@ -210,6 +236,11 @@ impl Pair<'_> {
 
 fn values(cause: &Cause) -> Traits {
     cause.select(is_odd_value)
+}
+
+/// What a stream's bug needs besides options.
+fn circumstances(cause: &Cause) -> Traits {
+    cause.select(|name| is_odd(name) || name == "key: deletions")
 }
 
 /// Its options, but for those that say where the result goes.
@@ -269,6 +300,38 @@ mod tests {
     fn a_check_is_known_by_the_script_and_the_replies() {
         let alike = [
             [
+                "xlen (in a transaction) wrong value = MULTI; XDEL k 1; XLEN k = 0 = 1",
+                "xlen (in a transaction) malformed reply = MULTI; XDEL k 1; XLEN k = a = b",
+            ],
+            [
+                "xreadgroup (wrong-type key) wrong value in consumers <xinfo> =  = a = b",
+                "xreadgroup (>, NOACK, wrong-type key) wrong value in lag <xinfo> =  = c = d",
+            ],
+            [
+                "geosearch (ASC, COUNT, DESC) wrong value =  = a = b",
+                "geosearch (ASC, DESC, WITHDIST) wrong value =  = c = d",
+            ],
+            [
+                "xinfo () unexpected error = XADD k 18446744073709551615-1 a a; XINFO STREAM k = a = ERR",
+                "xinfo () wrong value = XADD k 18446744073709551615 a a; XINFO STREAM k = c = d",
+            ],
+            [
+                "xgroup (SETID) wrong value in lag <xinfo> = XDEL k 1; XGROUP SETID k a 0 = a = b",
+                "xgroup (CREATE) wrong value in lag <xinfo> = XDEL k 1; XGROUP CREATE k a 0 = c = d",
+            ],
+            [
+                "blpop (woken by rpush) lost wake-up = BLPOP k 0; RPUSHX k 1; RPUSH k 1 = a = b",
+                "bzpopmin (woken by zadd) lost wake-up = BZPOPMIN k 0; ZADD k XX 1 a; ZADD k 1 a = a = b",
+            ],
+            [
+                "georadius (WITHHASH) string for integer =  = a = b",
+                "georadius (WITHHASH, resp3) double for integer =  = c = d",
+            ],
+            [
+                "xclaim (FORCE, zero) wrong value in idle <xinfo> = #! tries 16; XLEN k = a = b",
+                "xclaim () wrong value in idle <xinfo> =  = c = d",
+            ],
+            [
                 "sort (GET, STORE, glob pattern) wrong value <lrange> =  = a = b",
                 "sort (BY, glob pattern) wrong value =  = c = d",
             ],
@@ -298,8 +361,8 @@ mod tests {
                 "zrange (BYSCORE) wrong value = ZADD k -0 a = a = none",
             ],
             [
-                "bzmpop (COUNT, MIN) no error =  = ERR = nil",
-                "bzmpop (COUNT, MIN, zero) blocks = BZMPOP 0 1 k COUNT 1 MIN = a reply = none",
+                "bzmpop (COUNT, MAX|MIN) no error =  = ERR = nil",
+                "bzmpop (COUNT, MAX|MIN, zero) blocks = BZMPOP 0 1 k COUNT 1 MIN = a reply = none",
             ],
             [
                 r#"blpop () wrong value =  = ["k", ""] = ["k", (nil)]"#,
@@ -334,8 +397,56 @@ mod tests {
                 "sort (GET, glob pattern) wrong value = SORT k GET w_** = a = b",
                 "sort (BY, glob pattern) unexpected error = SORT k BY w_** = a = ERR",
             ],
+            [
+                "xinfo (STREAM, in a transaction) wrong value in length = MULTI; XDEL k 1; XINFO STREAM k = a = b",
+                "xinfo (STREAM, in a transaction) unexpected error = MULTI; XDEL k 1; XINFO STREAM k = a = ERR",
+            ],
+            [
+                "xgroup ($, CREATE) wrong value in last-delivered-id <xinfo> =  = a = b",
+                "xgroup ($, SETID) wrong value in last-delivered-id <xinfo> =  = c = d",
+            ],
+            [
+                "xdel (descending ids) unexpected error <xinfo> =  = a = ERR no such key",
+                "xdel () unexpected error <xinfo> =  = b = ERR no such key",
+            ],
         ];
         let apart = [
+            [
+                "* () float text = HINCRBYFLOAT k a 9223372036854775807 = a = b",
+                "* () geo search misses members at an upper edge = ZADD k 10133185062043968 a = c = d",
+            ],
+            [
+                "xadd () unexpected error = XADD k 18446744073709551615 a a = a = ERR",
+                "xadd () wrong value <xrange> = XADD k 18446744073709551615 a a; XRANGE k 1 + = c = d",
+            ],
+            [
+                "xgroup (SETID) wrong value in lag <xinfo> = XDEL k 1; XGROUP SETID k a 0 = a = b",
+                "xgroup (CREATE) wrong value in lag <xinfo> = XGROUP CREATE k a 0 = c = d",
+            ],
+            [
+                "blpop (woken by rpush) lost wake-up = BLPOP k 0; RPUSHX k 1; RPUSH k 1 = a = b",
+                "blpop (woken by copy) lost wake-up = BLPOP k 0; RPUSH k2 1; COPY k2 k = a = b",
+            ],
+            [
+                "georadius (WITHHASH) string for integer =  = a = b",
+                "georadius (STORE, resp3) double for integer =  = c = d",
+            ],
+            [
+                "xclaim (FORCE) wrong value in idle <xinfo> = #! tries 16; XLEN k = a = b",
+                "xclaim () wrong value in pending <xinfo> =  = c = d",
+            ],
+            [
+                "xautoclaim (key: deletions) wrong value in pending <xinfo> =  = a = b",
+                "xautoclaim () wrong value <xpending> =  = c = d",
+            ],
+            [
+                "xgroup ($, CREATE) wrong value in lag <xinfo> =  = a = b",
+                "xgroup (SETID) wrong value in lag <xinfo> =  = c = d",
+            ],
+            [
+                "xinfo (STREAM, in a transaction) wrong value in length = MULTI; XDEL k 1; XINFO STREAM k = a = b",
+                "xinfo (STREAM, in a transaction) unexpected error = MULTI; XINFO STREAM k = a = ERR",
+            ],
             [
                 "xlen () no error =  = ERR = 0",
                 "xlen (existing key) malformed reply = XADD k 1 a a; XLEN k = a = b",

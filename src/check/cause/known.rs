@@ -8,8 +8,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use respcheck_models::{Bytes, Command, Family, Quirk};
 
 use super::traits::{
-    IN_TRANSACTION, WRONG_TYPE_KEY, argument_traits, is_common, is_odd_value, is_of_key, is_type,
-    meets,
+    IN_TRANSACTION, NO_KEYS, WRONG_TYPE_KEY, argument_traits, is_common, is_odd_value, is_of_key,
+    is_option, is_type, meets,
 };
 use super::{Case, Cause, EXISTING_KEY, LOST_WAKE_UP, Traits, WOKEN_BY, WRONG_VALUE, pervasive};
 use crate::check::kin::{are_kin, kin_of};
@@ -67,7 +67,9 @@ impl Known {
             return self.unheard.extend(kin_of(write).map(String::from).chain([write.into()]));
         }
         let is_state = |name: &&String| [EXISTING_KEY, WRONG_TYPE_KEY].contains(&name.as_str());
-        let is_kept = |name: &&String| meets(traits, &[(*name).clone()].into());
+        let is_padding = |name: &str| cause.when.contains(NO_KEYS) && is_option(name);
+        let is_kept =
+            |name: &&String| !is_padding(name) && meets(traits, &[(*name).clone()].into());
         let kept = cause.when.iter().filter(is_kept).chain(traits.iter().filter(is_state));
         let kept: Traits = kept.cloned().collect();
         if let Some(needs) = cause.crash_needs() {

@@ -2,8 +2,8 @@
 //! command and symptom, so that one bug does not hide another.
 
 use super::traits::{
-    IN_PIPELINE, LOWER_CASE, UNCONFIRMED, is_common, is_odd, is_odd_value, is_of_key, is_option,
-    is_type,
+    IN_PIPELINE, LOWER_CASE, NO_KEYS, UNCONFIRMED, is_common, is_odd, is_odd_value, is_of_key,
+    is_option, is_type,
 };
 use super::{Cause, Class, EITHER, Traits, WRONG_VALUE};
 use crate::check::kin::{are_kin, is_spelling};
@@ -18,12 +18,18 @@ impl Cause {
                 && (options.len() >= 2 || !options.is_empty() && !values.is_disjoint(&other.when))
                 && (other.symptom.contains("error") && other.shown_by.is_none())
                 && options.iter().all(|option| self.is_in(other, option))
+                // One choice of options is not a pair, and another value is another check.
+                && other.own_options().len() >= options.len()
+                && other.select(|name| is_odd_value(name) || name == "zero").is_subset(&self.when)
         } else if self.symptom == "crash" && self.when.contains(UNCONFIRMED) {
             // Its command is only the last of a pipeline.
             other.when.contains(UNCONFIRMED)
         } else if self.symptom == "crash" && other.when.contains(IN_PIPELINE) {
             // A crash that comes and goes may miss the tries in lock-step, and then it has no traits.
             self.command == other.command
+        } else if self.when.contains(NO_KEYS) {
+            // What follows such a count only makes the request long enough.
+            self.command == other.command && other.when.contains(NO_KEYS)
         } else if let Some(needs) = self.crash_needs() {
             self.is_kin_of(other) && needs.iter().all(|name| self.is_in(other, name))
         } else {
@@ -54,10 +60,13 @@ impl Cause {
 
     /// Whether the same bug may be shrunk without one of this cause's traits.
     fn may_lack(&self, name: &str) -> bool {
+        if self.rests_on_a_zero() && (name == "zero" || is_of_key(name)) {
+            // Without both, any missing check of the option would do.
+            return name != "zero";
+        }
         (self.is_telling() || self.is_rough()) && is_common(name)
             || self.is_rough() && name == LOWER_CASE
             || self.rests_on_a_pair() && name == "zero"
-            || self.rests_on_a_zero() && is_of_key(name)
             || self.is_mere_syntax(name)
             || self.is_mere_layout(name)
     }
@@ -150,7 +159,7 @@ impl Cause {
     /// depends on what is in memory, so a try in one of them proves nothing either way.
     pub(super) fn crash_needs(&self) -> Option<Traits> {
         let options = (self.symptom == "crash").then(|| self.own_options())?;
-        (!options.is_empty())
+        (!options.is_empty() && !self.when.contains(NO_KEYS))
             .then(|| &options | &self.select(|name| is_odd(name) && name != LOWER_CASE))
     }
 
@@ -254,6 +263,20 @@ pub(super) mod tests {
                 &["COUNT, nan"],
             ),
             (
+                "zrange",
+                "no error",
+                "LIMIT, wrong-type key, zero",
+                &["LIMIT, zero"],
+                &["LIMIT, lax number"],
+            ),
+            (
+                "zinterstore",
+                "crash",
+                "WEIGHTS, no keys, zero",
+                &["AGGREGATE, SUM, no keys, zero"],
+                &["WEIGHTS, zero"],
+            ),
+            (
                 "xread",
                 "array for map",
                 "STREAMS, resp3",
@@ -324,6 +347,8 @@ pub(super) mod tests {
         assert!(covers("zadd (INCR, LT) wrong value", "zadd (INCR, LT, NX) no error"));
         assert!(!covers("zadd (INCR, LT) wrong value", "zadd (INCR, NX) no error"));
         assert!(covers("zadd (INCR, nan) wrong value", "zadd (INCR, NX, nan) no error"));
+        assert!(!covers("zadd (INCR, LT) wrong value", "zadd (INCR|LT) no error"));
+        assert!(!covers("zadd (INCR, LT) wrong value", "zadd (INCR, LT, nan) no error"));
         assert!(!covers("zadd (INCR) wrong value", "zadd (INCR) no error"));
     }
 }

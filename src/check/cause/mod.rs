@@ -24,6 +24,7 @@ pub use traits::{
 };
 
 pub const LOST_WAKE_UP: &str = "lost wake-up";
+pub const MALFORMED_REPLY: &str = "malformed reply";
 pub const UNEXPECTED_ERROR: &str = "unexpected error";
 pub const WRONG_VALUE: &str = "wrong value";
 
@@ -78,7 +79,7 @@ impl Cause {
     }
 
     pub(crate) fn only_upsets_a_connection(&self) -> bool {
-        matches!(&*self.symptom, "dropped connection" | "malformed reply" | "extra reply")
+        matches!(&*self.symptom, "dropped connection" | MALFORMED_REPLY | "extra reply")
     }
 
     /// The same cause in the letter case that respcheck writes.

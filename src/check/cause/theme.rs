@@ -4,11 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use respcheck_models::Bytes;
 
-use super::traits::{IN_TRANSACTION, is_type};
-use super::{Cause, Class, WRONG_VALUE, disorder};
+use super::traits::{IN_TRANSACTION, is_odd, is_type};
+use super::{Cause, Class, LOST_WAKE_UP, MALFORMED_REPLY, WRONG_VALUE, disorder, stream_id};
 use crate::check::kin::are_kin;
 use crate::check::plan::{Plan, Step};
 use crate::check::script::Script;
+use crate::check::shrink::is_constructor;
 
 /// Parts of the errors that any server gives for many reasons.
 const STOCK_ERRORS: [&str; 9] = [
@@ -53,14 +54,33 @@ pub enum Theme {
     NullForEmpty,
     /// What this command makes is taken for a type of its own.
     Mistypes(&'static str),
+    /// Requests for this type go wrong after a write in the same transaction.
+    ReadsBehind(&'static str),
+    /// A key that has lost its last element is gone for every read but PTTL.
+    EmptyKeyLingers,
+    /// A waiter is forgotten after a write to its key that gives it nothing.
+    FalseAlarm,
+    /// A stream goes wrong once it has an entry in the last millisecond that an ID can have.
+    LastMillisecond,
+    /// A group's lag goes wrong after XDEL, whichever write comes last.
+    LagAfterDeletion,
 }
 
 impl Theme {
     /// How many unrelated commands, or types, show that it runs through a server.
     fn witnesses(&self) -> usize {
         match self {
-            Theme::Trips(..) | Theme::SignedZero | Theme::Rounds => 1,
-            Theme::Takes(_) | Theme::Refuses(_) | Theme::RefusesToQueue => 3,
+            Theme::Trips(..)
+            | Theme::SignedZero
+            | Theme::Rounds
+            | Theme::ReadsBehind(_)
+            | Theme::FalseAlarm
+            | Theme::LastMillisecond
+            | Theme::LagAfterDeletion => 1,
+            Theme::Takes(_)
+            | Theme::Refuses(_)
+            | Theme::RefusesToQueue
+            | Theme::EmptyKeyLingers => 3,
             _ => 2,
         }
     }
@@ -91,7 +111,10 @@ impl<'a> Case<'a> {
             (is_needed && !cause.ends_the_server()).then_some(Theme::Trips(command.name, disorder))
         };
         let mut themes = Vec::from_iter(steps.iter().filter_map(trips));
-        if cause.symptom == "no error" && cause.shown_by.is_none() {
+        themes.extend(self.stream_theme(&steps));
+        if let Some(kind) = self.type_after_a_queued_write(&steps) {
+            themes.push(Theme::ReadsBehind(kind));
+        } else if matches!(&*cause.symptom, "no error" | "blocks") && cause.shown_by.is_none() {
             // The number may be one that an earlier step stored.
             let classes = Vec::from_iter(words(&steps).map(|word| Class::of(word)));
             let taken = [LaxNumber, Hexadecimal, Underscored, NotANumber].into_iter();
@@ -107,10 +130,14 @@ impl<'a> Case<'a> {
             themes.extend(own_words(self.got).map(Theme::Says));
             let maker = steps.first().filter(|_| steps.len() > 1 && self.got.contains("WRONGTYPE"));
             themes.extend(maker.and_then(Step::command).map(|it| Theme::Mistypes(it.name)));
-        } else if cause.symptom == "malformed reply" && cause.has(Binary) {
+        } else if cause.symptom == MALFORMED_REPLY && cause.has(Binary) {
             themes.push(Theme::Echoes);
+        } else if cause.symptom == LOST_WAKE_UP && has_a_false_alarm(&steps) {
+            themes.push(Theme::FalseAlarm);
         } else if self.has_null_for_empty() {
             themes.push(Theme::NullForEmpty);
+        } else if cause.shown_by.as_deref() == Some("pttl") && self.expected == "-2" {
+            themes.push(Theme::EmptyKeyLingers);
         } else if cause.spoils_what_it_moves() {
             themes.push(Theme::SpoilsWhatItMoves);
         } else if self.is_rounding(&steps) {
@@ -125,6 +152,32 @@ impl<'a> Case<'a> {
     pub fn steps(self) -> Plan {
         let script = Some(self.script).filter(|script| script.len() <= SHORT_SCRIPT);
         script.and_then(|it| Some(Script::parse(it.as_bytes()).ok()?.plan)).unwrap_or_default()
+    }
+
+    /// The type of its key, if a plain request needs a write before it in its transaction.
+    fn type_after_a_queued_write(self, steps: &[Step]) -> Option<&'static str> {
+        let commands = steps.iter().filter_map(Step::command);
+        let queued = Vec::from_iter(commands.skip_while(|it| it.name != "multi"));
+        let at = queued.iter().rposition(|it| it.name == self.cause.command)?;
+        let kind = queued[at].value_type()?;
+        let is_plain = self.cause.shown_by.is_none()
+            && self.cause.select(is_odd).into_iter().eq([IN_TRANSACTION]);
+        let is_written = queued[..at].iter().any(|it| it.writes && it.value_type() == Some(kind));
+        // A count that goes below zero may be printed as no integer at all.
+        let is_answered = !self.cause.is_fatal() || self.cause.symptom == MALFORMED_REPLY;
+        (is_plain && is_written && is_answered).then_some(kind)
+    }
+
+    fn stream_theme(self, steps: &[Step]) -> Option<Theme> {
+        let named = |name| move |step: &&Step| step.command().is_some_and(|it| it.name == name);
+        // An XADD that is refused has stored nothing.
+        let stored = &steps[..steps.len().saturating_sub(usize::from(self.cause.is_refusal()))];
+        let mut ids = words(stored.iter().filter(named("xadd"))).filter_map(|it| stream_id(it));
+        if ids.any(|(ms, _)| ms == u64::MAX) && !self.cause.ends_the_server() {
+            return Some(Theme::LastMillisecond);
+        }
+        (self.cause.symptom.ends_with(" in lag") && steps.iter().any(|it| named("xdel")(&it)))
+            .then_some(Theme::LagAfterDeletion)
     }
 
     /// Whether an array has a null in place of each empty string. One on its own may be a lost element.
@@ -170,6 +223,14 @@ impl Cause {
     fn key_type(&self) -> Option<&str> {
         self.when.iter().map(String::as_str).find(|&name| is_type(name) || name == "key: hll")
     }
+}
+
+/// Whether a client waits, and then its key is written twice, the second time plainly.
+fn has_a_false_alarm(steps: &[Step]) -> bool {
+    let [.., wait, first, second] = steps else { return false };
+    let is_its_key = |write: &Step| write.keys().iter().any(|key| wait.keys().contains(key));
+    (wait.may_block() && is_its_key(first) && is_its_key(second))
+        && second.command().is_some_and(|it| is_constructor(it.name))
 }
 
 fn words<'a>(steps: impl IntoIterator<Item = &'a Step>) -> impl Iterator<Item = &'a Bytes> {

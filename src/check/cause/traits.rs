@@ -25,6 +25,7 @@ pub const UNCONFIRMED: &str = "unconfirmed";
 pub const WOKEN_BY: &str = "woken by ";
 pub const RESP3: &str = "resp3";
 pub const LOWER_CASE: &str = "lower-case option";
+pub const NO_KEYS: &str = "no keys";
 const OTHER_DATABASE: &str = "other database";
 const EXTRA_ARGUMENTS: &str = "extra arguments";
 /// More arguments than a person would type.
@@ -67,7 +68,8 @@ pub fn has_options_reversed(command: &Command, argv: &[Bytes]) -> bool {
 
 /// Whether a request has all that a cause needs.
 pub fn meets(traits: &Traits, needs: &Traits) -> bool {
-    needs.iter().all(|need| need.split(EITHER).any(|name| traits.contains(name)))
+    // A cause's traits can hold the very same choice.
+    needs.iter().all(|need| need.split(EITHER).chain([&**need]).any(|name| traits.contains(name)))
 }
 
 /// The traits that tell which syntax a request uses.
@@ -156,6 +158,7 @@ pub fn argument_traits(command: &Command, argv: &[Bytes]) -> Traits {
     let distinct_keys: BTreeSet<_> = keys.iter().map(|&at| &argv[at]).collect();
     let least = command.arity.unsigned_abs() as usize;
     add(distinct_keys.len() < keys.len(), "one key twice");
+    add(command.counts_no_keys(argv), NO_KEYS);
     add(argv.len() > MANY, "many arguments");
     add(keywords.is_empty() && argv.len() > least, EXTRA_ARGUMENTS);
     add(argv.len() < least, "too few arguments");

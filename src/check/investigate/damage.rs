@@ -14,6 +14,16 @@ use crate::check::shrink::is_constructor;
 
 /// How many writes back the damage is followed.
 const REACH: usize = 8;
+/// The fields of XINFO that no command but XSETID goes by.
+const BOOKKEEPING: [&str; 7] = [
+    "max-deleted-entry-id",
+    "recorded-first-entry-id",
+    "entries-added",
+    "entries-read",
+    "lag",
+    "idle",
+    "inactive",
+];
 
 pub struct Damage {
     pub cause: Cause,
@@ -33,6 +43,13 @@ impl Sighting {
         };
         self.failure.sign == failure.sign
             && subject(&self.run, &self.failure) == subject(run, failure)
+    }
+
+    /// Whether what an audit has found wrong could have led to this failure.
+    fn may_follow_from(&self, found: &Failure) -> bool {
+        let field = found.sign.symptom.rsplit_once(" in ").map(|(_, field)| field);
+        matches!(&*self.failure.sign.command, "xinfo" | "xsetid")
+            || !field.is_some_and(|field| BOOKKEEPING.contains(&field))
     }
 }
 
@@ -111,14 +128,18 @@ impl Investigator<'_> {
                 && !(seen.fatal || seen.form_only || seen.quirk.is_some())
                 && seen.sign.command != "type"
                 && is_alike
+                && sighting.may_follow_from(seen)
         };
-        for failure in Vec::from_iter(run.failures.iter().filter(shows_damage).cloned()) {
-            let is_derived = DERIVED_READS.contains(&failure.sign.command.as_str())
-                && !sighting.shows_like(&run, &failure);
-            // What a server derives wrongly may harm nothing, unless both failures need the history.
-            let is_damage = if is_derived {
-                self.fails_plainly(&sighting.run, &sighting.failure)? == Some(false)
-                    && self.fails_plainly(&run, &failure)? == Some(false)
+        let is_derived = |seen: &Failure| {
+            DERIVED_READS.contains(&seen.sign.command.as_str()) && !sighting.shows_like(&run, seen)
+        };
+        let failures = Vec::from_iter(run.failures.iter().filter(shows_damage).cloned());
+        // What a server derives wrongly may harm nothing, unless both failures need the history.
+        let needs_history = failures.iter().any(is_derived)
+            && self.fails_plainly(&sighting.run, &sighting.failure)? == Some(false);
+        for failure in failures {
+            let is_damage = if is_derived(&failure) {
+                needs_history && self.fails_plainly(&run, &failure)? == Some(false)
             } else {
                 !self.is_own_fault(&run, &failure)?
             };

@@ -3,9 +3,9 @@
 use super::quarry::Quarry;
 use super::{Investigator, Sighting, Until};
 use crate::check::Error;
-use crate::check::cause::EXISTING_KEY;
+use crate::check::cause::{EXISTING_KEY, MALFORMED_REPLY};
 use crate::check::plan::Plan;
-use crate::check::run::{Executed, Failure, Run};
+use crate::check::run::{Care, Executed, Failure, Run};
 use crate::check::shrink::{SHRUNK, is_constructor, without_history};
 
 impl Investigator<'_> {
@@ -22,6 +22,19 @@ impl Investigator<'_> {
         Ok((fails || is_sound(&run, setup)).then_some(fails))
     }
 
+    /// Whether a read that showed damage has been changed into one that is known to be wrong by itself.
+    pub(super) fn slips_into_a_known_read(
+        &mut self,
+        old: &Sighting,
+        new: &Sighting,
+    ) -> Result<bool, Error> {
+        let [before, after] = [old, new].map(|it| &it.run.trace[it.failure.request]);
+        Ok((before.step != after.step && !after.writes() && !new.failure.fatal)
+            && new.run.is_known_reply(&new.failure, &self.known)
+            && self.fails_plainly(&old.run, &old.failure)? == Some(false)
+            && self.fails_plainly(&new.run, &new.failure)? == Some(true))
+    }
+
     /// Whether a shrunk failure needs a write before its culprit that is known to do damage, though no
     /// audit shows any.
     pub(super) fn is_hidden_damage(
@@ -32,10 +45,8 @@ impl Investigator<'_> {
     ) -> Result<bool, Error> {
         let trace = &sighting.run.trace;
         let moves = |write: &Executed| self.known.spoils_what_it_moves(write.name());
-        let is_harmful = |write: &Executed| {
-            let traits = write.traits.as_ref().filter(|_| !is_plain(write));
-            moves(write) || traits.is_some_and(|it| self.known.does_damage(write.name(), it))
-        };
+        let is_harmful =
+            |write: &Executed| moves(write) || !is_plain(write) && write.does_damage(&self.known);
         let Some(at) = trace[..culprit].iter().rposition(is_harmful) else { return Ok(false) };
         // Where no other way leads to such a value, shrinking would have dropped a harmless move.
         let otherwise = moves(&trace[at]) && sighting.failure.length <= SHRUNK;
@@ -56,6 +67,21 @@ impl Investigator<'_> {
             }
             _ => Ok(false),
         }
+    }
+
+    /// Whether a malformed reply only prints what an earlier wrong reply has left, such as a count below
+    /// zero. If not, it is kept from becoming that.
+    pub(super) fn is_a_consequence(
+        &mut self,
+        sighting: &Sighting,
+        quarry: &mut Quarry,
+    ) -> Result<bool, Error> {
+        if quarry.care != Care::Pinning || sighting.failure.sign.symptom != MALFORMED_REPLY {
+            return Ok(false);
+        }
+        quarry.care = Care::LockStep;
+        let run = self.run(sighting.plan(), quarry.care, quarry.patience)?;
+        Ok(run.failures.last().is_some_and(|last| !last.fatal))
     }
 
     /// Whether a failure goes away when all that this step leaves is made plainly, if it can be.

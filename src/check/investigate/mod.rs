@@ -4,6 +4,7 @@ mod blame;
 mod damage;
 mod history;
 mod quarry;
+mod trails;
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
@@ -19,6 +20,7 @@ use super::script::Script;
 use super::session::HANG;
 use super::shrink::{SHRUNK, Trial, shrink};
 use quarry::Quarry;
+pub use trails::Trails;
 
 /// The longest that one failure is shrunk for.
 const SHRINK_TIME: Duration = Duration::from_secs(15);
@@ -84,6 +86,7 @@ enum Until {
 pub struct Investigator<'a> {
     pub rig: &'a mut dyn Rig,
     pub known: Known,
+    pub trails: Trails,
     pub stop: &'a AtomicBool,
 }
 
@@ -105,7 +108,7 @@ impl Investigator<'_> {
             Replays { fault: Some(it), .. } => return self.investigate(&it.run, &it.failure, true),
             _ => return Ok((!is_doubtful).then(|| self.unconfirmed(plan, failure))),
         };
-        if self.is_spoilt_by_a_move(&best, &quarry)? {
+        if self.is_spoilt_by_a_move(&best, &quarry)? || self.is_a_consequence(&best, &mut quarry)? {
             return Ok(None);
         }
         let (first, pinned, started) = (best.own_cause(), best.plan(), Instant::now());
@@ -118,6 +121,9 @@ impl Investigator<'_> {
             if let Some(cause) = self.known_fault(&best).cloned() {
                 let finding = Finding::of_failure(cause, &Script::new(best.plan()), &best.failure);
                 return Ok(Some((finding, first.when)));
+            } else if let Some(end) = self.trails.joined() {
+                self.trails.end_at(&end);
+                return Ok(Option::clone(&end).map(|finding| (finding, first.when)));
             }
             let is_cut_short = Instant::now() > deadline && !failure.fatal;
             if is_cut_short && best.run.is_explained(&best.failure, &self.known) {
@@ -125,12 +131,17 @@ impl Investigator<'_> {
             } else if is_cut_short && quarry.drop_explanation() {
                 continue;
             }
-            let times = if failure.fatal { 1 } else { CONFIRMATIONS.max(2 * quarry.tries) };
+            // A crash can depend on what is in memory, and a try that passes costs no restart.
+            let (times, until) = match failure.fatal {
+                true if best.failure.is_silence() => (1, Until::Failure),
+                true => (FLAKY_TRIES, Until::Failure),
+                false => (CONFIRMATIONS.max(2 * quarry.tries), Until::Done),
+            };
             // The full wait has already been sat out for such a silence.
             let is_proven = best.failure.is_silence() && self.known.has_sat_out(&best.own_cause());
             let patient = quarry.waiting(if is_proven { SUSPICION } else { HANG });
             let replayed = Instant::now();
-            let replays = self.replay(&best.plan(), &patient, times, Until::Done)?;
+            let replays = self.replay(&best.plan(), &patient, times, until)?;
             if let Some(it) = &replays.fault {
                 return self.investigate(&it.run, &it.failure, true);
             } else if replays.failed == 0 && best.failure.is_silence() {
@@ -141,12 +152,20 @@ impl Investigator<'_> {
                     continue;
                 }
                 return Ok((!is_doubtful).then(|| self.unconfirmed(plan, failure)));
+            } else if replays.failed == 0 && !quarry.is_pinned() {
+                // A server can die of an earlier try, so this script may have lost what matters.
+                return Ok((!is_doubtful).then(|| self.unconfirmed(plan, failure)));
             } else if replays.failed == replays.ran || quarry.tries > 1 || failure.fatal {
                 break replays;
             }
             quarry.tries = FLAKY_TRIES;
         };
+        let is_sure =
+            quarry.tries == 1 && !failure.fatal && started.elapsed() < quarry.shrink_time();
         let finding = self.conclude(best, replays, &quarry)?;
+        if is_sure {
+            self.trails.end_at(&finding.clone().into());
+        }
         Ok(finding.filter(|finding| finding.failed_replays > 0 || !is_doubtful).map(|finding| {
             let is_own = quarry.is_pinned() && finding.cause.command == first.command;
             let traits = if is_own { first.when } else { finding.cause.when.clone() };
@@ -171,7 +190,10 @@ impl Investigator<'_> {
         let Cause { command, when, shown_by, .. } = &finding.cause;
         let looks_known =
             finding.steps() > SHRUNK && shown_by.is_some() && self.known.does_damage(command, when);
-        if looks_known || self.is_hidden_damage(&sighting, culprit, quarry)? {
+        // A server can outlive the request that it dies of.
+        let is_late =
+            !quarry.is_pinned() && sighting.run.has_known_crasher(&sighting.failure, &self.known);
+        if looks_known || is_late || self.is_hidden_damage(&sighting, culprit, quarry)? {
             return Ok(None);
         } else if failed == 0 && !quarry.is_fault() {
             // What is left of such a script, and whom its audits blame, is chance.
@@ -192,8 +214,14 @@ impl Investigator<'_> {
         quarry: &mut Quarry,
         deadline: Instant,
     ) -> Result<Sighting, Error> {
-        let best = self.shrink(start, quarry, deadline)?;
+        let mut best = self.shrink(start, quarry, deadline)?;
+        // Plainer requests may have been left out for a fault that only some like them run into.
+        if quarry.is_worth_a_restart() && self.known.may_be_fatal(&best.failure.sign.command) {
+            self.known.allow(&best.failure.sign.command);
+            best = self.shrink(best, quarry, deadline)?;
+        }
         if quarry.tries == 1
+            && self.trails.joined().is_none()
             && Instant::now() < deadline
             && let Some(shown) = self.damage(&best)?.and_then(|damage| damage.shown)
         {
@@ -305,25 +333,39 @@ impl Investigator<'_> {
         quarry: &Quarry,
         deadline: Instant,
     ) -> Result<Sighting, Error> {
-        let plan = start.plan();
-        let mut best = Ok(start);
-        shrink(plan, &mut |candidate| {
-            let is_old = best.as_ref().is_ok_and(|best| self.known_fault(best).is_some());
-            if is_old || Instant::now() > deadline || self.rig.is_gone() {
+        let (mut best, mut error) = (start, None);
+        self.trails.visit(&best);
+        shrink(best.plan(), &mut |candidate| {
+            let is_foregone = self.known_fault(&best).is_some() || self.trails.joined().is_some();
+            if is_foregone || Instant::now() > deadline || self.rig.is_gone() {
                 return Trial::Enough;
             }
-            match self
-                .replay(&candidate, quarry, quarry.tries, Until::Failure)
-                .map(|replays| replays.last)
-                .transpose()
-            {
-                None => Trial::Passes,
-                Some(outcome) => {
-                    best = outcome;
-                    best.as_ref().map_or(Trial::Enough, |sighting| Trial::Fails(sighting.plan()))
+            match self.improve(&best, &candidate, quarry) {
+                Ok(None) => Trial::Passes,
+                Ok(Some(sighting)) => {
+                    best = sighting;
+                    self.trails.visit(&best);
+                    Trial::Fails(best.plan())
+                }
+                Err(cause) => {
+                    error = Some(cause);
+                    Trial::Enough
                 }
             }
         });
-        best
+        error.map_or(Ok(best), Err)
+    }
+
+    /// How a candidate fails, if it does so for the same reason as the best plan so far.
+    fn improve(
+        &mut self,
+        best: &Sighting,
+        candidate: &Plan,
+        quarry: &Quarry,
+    ) -> Result<Option<Sighting>, Error> {
+        match self.replay(candidate, quarry, quarry.tries, Until::Failure)?.last {
+            Some(new) if !self.slips_into_a_known_read(best, &new)? => Ok(Some(new)),
+            _ => Ok(None),
+        }
     }
 }

@@ -73,6 +73,11 @@ impl Quarry {
         std::mem::take(&mut self.explained)
     }
 
+    /// Whether it is a wrong reply that looks new, on a server that can be started again.
+    pub fn is_worth_a_restart(&self) -> bool {
+        self.owned && !self.explained && !self.is_fault()
+    }
+
     pub fn is_fault(&self) -> bool {
         self.failure.fatal
     }

@@ -6,7 +6,9 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use respcheck_models::{Bytes, Command, Mismatch, Quirk};
 
 use crate::check::accuracy::Accuracy;
-use crate::check::cause::{Known, Sign, Traits, UNEXPECTED_ERROR, WRONG_VALUE, form_of};
+use crate::check::cause::{
+    Known, MALFORMED_REPLY, Sign, Traits, UNEXPECTED_ERROR, WRONG_VALUE, form_of,
+};
 use crate::check::plan::{Plan, Step};
 use crate::check::session::Fault;
 
@@ -159,24 +161,29 @@ impl Run {
         self.is_known_reply(failure, known) || self.writes_before(failure.request).any(did_damage)
     }
 
-    /// Whether something else accounts for the failure if it does not happen again.
+    /// Whether something other than its own known cause accounts for a failure that does not happen again.
     pub fn casts_doubt_on(&self, failure: &Failure, known: &Known) -> bool {
         let is_known = |it: &Executed| {
             it.command.is_some_and(|command| known.is_met_by(command, it.step.argv()))
         };
         let is_foreseen = match failure.sign.symptom.as_str() {
-            "crash" => self.trace.iter().any(|it| known.may_crash(it.name())),
-            // A wrong reply may hold whatever was in memory.
-            "malformed reply" => is_known(&self.trace[failure.request]),
-            _ if failure.fatal => false,
-            // The harm that an earlier failure did cannot always be deleted.
+            // A wrong reply may hold whatever was in memory, or what a wrong write has left.
+            MALFORMED_REPLY => self.trace.iter().any(is_known),
+            _ if failure.fatal => self.has_known_crasher(failure, known),
+            // The harm that an earlier failure did cannot always be deleted. A random pick shows damage
+            // only now and then.
             _ => {
-                self.is_explained(failure, known)
-                    || self.trace[..failure.request].iter().any(|step| step.spoilt)
+                self.trace[..failure.request].iter().any(|step| step.spoilt)
+                    || self.writes_before(failure.request).any(|write| write.does_damage(known))
             }
         };
         // A quirk that has since been found everywhere leaves other failures with nothing to stand on.
         is_foreseen || self.failures.iter().any(|other| other.quirk.is_some())
+    }
+
+    /// Whether it is a crash, and one of the run's commands is known to cause one.
+    pub fn has_known_crasher(&self, failure: &Failure, known: &Known) -> bool {
+        failure.sign.symptom == "crash" && self.trace.iter().any(|it| known.may_crash(it.name()))
     }
 
     /// Equal for failures that show alike, after the same kind of write.
@@ -215,6 +222,11 @@ impl Executed {
 
     pub fn is(&self, name: &str) -> bool {
         self.name() == name
+    }
+
+    /// Whether such a write is known to do damage.
+    pub fn does_damage(&self, known: &Known) -> bool {
+        self.traits.as_ref().is_some_and(|traits| known.does_damage(self.name(), traits))
     }
 
     pub fn writes(&self) -> bool {
@@ -266,7 +278,7 @@ pub fn fault_symptom(fault: &Fault) -> &'static str {
         Fault::Crash(_) => "crash",
         Fault::Blocks => "blocks",
         Fault::Hang => "hang",
-        Fault::Malformed(_) => "malformed reply",
+        Fault::Malformed(_) => MALFORMED_REPLY,
         Fault::ExtraReply(_) => "extra reply",
         Fault::Invariant(_) => "broken invariant",
     }

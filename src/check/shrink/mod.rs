@@ -44,6 +44,7 @@ pub fn shrink(plan: Plan, test: &mut dyn FnMut(Plan) -> Trial) -> Plan {
         shrinker.drop_steps();
         shrinker.fold_walk();
         shrinker.drop_walk_options();
+        shrinker.stay_in_one_database();
         shrinker.skip_wait();
         shrinker.skip_queue();
         shrinker.drop_history();
@@ -55,6 +56,7 @@ pub fn shrink(plan: Plan, test: &mut dyn FnMut(Plan) -> Trial) -> Plan {
         shrinker.order_items();
         shrinker.use_plainer_forms();
         shrinker.renumber_stream_ids();
+        shrinker.count_from_the_start();
         shrinker.simplify_values();
         shrinker.shift_numbers();
         shrinker.skip_moves();

@@ -1,5 +1,6 @@
 //! The passes that move numbers together, where only their order or distance matters.
 
+use std::collections::BTreeSet;
 use std::slice;
 
 use super::Shrinker;
@@ -27,6 +28,26 @@ impl Shrinker<'_> {
             } else {
                 cut /= 2;
             }
+        }
+    }
+
+    /// An index from the end may do as well from the start.
+    pub(super) fn count_from_the_start(&mut self) {
+        let Some((last, setup)) = self.best.split_last().filter(|it| it.1.len() < MOST_STEPS)
+        else {
+            return;
+        };
+        // A length is in elements, bytes or bits. SETBIT makes a string of a few bytes.
+        let sizes = setup.iter().map(|step| size(step) as i64).chain(1..=3);
+        let lengths = BTreeSet::from_iter(sizes.flat_map(|size| [size, 8 * size]));
+        let (end, negatives) = (setup.len(), numbers(last).into_iter().filter(|it| it.1 < 0));
+        for (at, number) in Vec::from_iter(negatives) {
+            lengths.iter().map(|length| length + number).filter(|&index| index >= 0).any(|index| {
+                let word = index.to_string();
+                self.attempt(|plan| {
+                    plan.iter_mut().skip(end).for_each(|it| it.set(at, word.as_bytes()))
+                })
+            });
         }
     }
 

@@ -28,6 +28,15 @@ pub(super) fn keep_setup(plan: &mut Plan, keep: impl FnMut(&Step) -> bool) {
     plan.extend(last);
 }
 
+/// Takes an option and its value out of the steps that `is_meant` accepts.
+fn drop_option(plan: &mut Plan, is_meant: impl Fn(&Step) -> bool, option: &[u8]) {
+    for request in plan.iter_mut().filter(|it| is_meant(it)).filter_map(Step::request_mut) {
+        if let Some(at) = request.argv.windows(2).rposition(|pair| pair[0] == option) {
+            request.argv.drain(at..at + 2);
+        }
+    }
+}
+
 impl Shrinker<'_> {
     pub(super) fn drop_steps(&mut self) {
         self.attempt(|plan| keep_setup(plan, |_| false));
@@ -148,14 +157,16 @@ impl Shrinker<'_> {
         let is_page =
             |step: &Step| step.command().is_some_and(|it| cursor_position(it.name).is_some());
         for option in ["MATCH", "TYPE", "COUNT"].map(str::as_bytes) {
-            self.attempt(|plan| {
-                for page in plan.iter_mut().filter(|it| is_page(it)).filter_map(Step::request_mut) {
-                    if let Some(at) = page.argv.windows(2).rposition(|pair| pair[0] == option) {
-                        page.argv.drain(at..at + 2);
-                    }
-                }
-            });
+            self.attempt(|plan| drop_option(plan, is_page, option));
         }
+    }
+
+    /// A copy into another database and the SELECT that follows it go only together.
+    pub(super) fn stay_in_one_database(&mut self) {
+        self.attempt(|plan| {
+            keep_setup(plan, |step| !is(step, &["select"]));
+            drop_option(plan, |step| is(step, &["copy"]), b"DB");
+        });
     }
 
     /// Lets a request that was woken find its data at once.

@@ -128,10 +128,15 @@ impl Shrinker<'_> {
                 return;
             } else if keyword(command, &old).is_some() {
                 // It may be a value that only looks like a keyword.
-                let repeats = argv.iter().filter(|&word| *word == old).count() > 1;
+                let words = self.best.iter().flat_map(Step::argv);
+                let repeats = words.filter(|&word| *word == old).count() > 1;
                 [b"a", b"z"].iter().any(|&word| {
                     self.attempt(|plan| plan[at].set(position, word))
                         || repeats && self.attempt(|plan| replace(&mut plan[at], &old, word))
+                        || repeats
+                            && self.attempt(|plan| {
+                                plan.iter_mut().for_each(|step| replace(step, &old, word))
+                            })
                 });
                 return;
             }
@@ -174,9 +179,6 @@ fn plainer(old: &[u8]) -> Vec<Bytes> {
     if let Some(number) = number.filter(|number| number.is_finite()) {
         let whole = text.parse().unwrap_or(number as i128);
         candidates.extend((class <= Class::Fraction && number < 1.0).then(|| "0".into()));
-        // An index from the end may do as well from the start, in a string of a few bytes' bits.
-        let from_start = [8, 16, 24].map(|length| whole.saturating_add(length).to_string());
-        candidates.extend(from_start.into_iter().filter(|_| (-16..0).contains(&whole)));
         // An odd number may only have to be too large, as for a narrow bit field.
         candidates.push("999".into());
         candidates.extend((number < 0.0).then(|| "-1".into()));
