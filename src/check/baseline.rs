@@ -8,8 +8,9 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::Error;
-use super::cause::{Cause, Traits};
+use super::cause::{Cause, Traits, UNCONFIRMED};
 use super::finding::Finding;
+use super::plan::Step;
 use super::script::Script;
 use super::survey::{Identity, parse_version};
 
@@ -46,6 +47,18 @@ pub struct Entry {
     pub reason: Option<String>,
     /// The servers that have the bug; any server if there is none.
     servers: Vec<Servers>,
+}
+
+impl Entry {
+    /// Whether one script can show that its bug is gone. A fault can depend on what is in memory, an
+    /// estimate on chance, and on a released version only the settings can differ.
+    pub fn passes_only_if_fixed(&self) -> bool {
+        let estimates = |step: &Step| step.request().is_some_and(|it| it.estimates.is_some());
+        (self.servers.is_empty() && !self.cause.is_fatal())
+            && !self.cause.when.contains(UNCONFIRMED)
+            && !self.script.is_flaky()
+            && !self.script.plan.iter().any(estimates)
+    }
 }
 
 /// One server's versions, as in `redis 7.0.0-7.4.7`.
@@ -137,11 +150,18 @@ impl Baseline {
         &self.entries
     }
 
-    /// Appends the new findings that a file lacks, which keeps its comments, and counts them.
+    /// Appends the new findings that a file lacks, or has only `stale` entries for, and counts them.
+    /// Appending keeps its comments.
     #[doc(hidden)]
-    pub fn accept(path: &Path, findings: &[Finding], server: &Identity) -> Result<usize, Error> {
+    pub fn accept(
+        path: &Path,
+        findings: &[Finding],
+        stale: &[Cause],
+        server: &Identity,
+    ) -> Result<usize, Error> {
         let baseline = Baseline::read_or_empty(path)?;
-        let listed: BTreeSet<_> = baseline.entries_for(server).map(|entry| &entry.cause).collect();
+        let listed = baseline.entries_for(server).map(|entry| &entry.cause);
+        let listed = BTreeSet::from_iter(listed.filter(|cause| !stale.contains(cause)));
         let new =
             findings.iter().filter(|finding| !finding.known && !listed.contains(&finding.cause));
         let file = File { bug: new.map(Stored::from).collect() };

@@ -178,12 +178,15 @@ pub fn accuracy_finding(tally: &Tally, script: &Script) -> Option<Finding> {
     ))
 }
 
-/// The finding that a baseline entry's script gives today, if it still has the entry's symptom.
-pub fn reproduce(
-    rig: &mut dyn Rig,
-    entry: &Entry,
-    stop: &AtomicBool,
-) -> Result<Option<Finding>, Error> {
+/// What a baseline entry's script does today.
+pub enum Today {
+    Fails(Box<Finding>),
+    /// It fails with another symptom, or could not be judged to its end.
+    Differs,
+    Passes,
+}
+
+pub fn reproduce(rig: &mut dyn Rig, entry: &Entry, stop: &AtomicBool) -> Result<Today, Error> {
     let patience = match entry.cause.quirk() {
         // Every run on Redis sits this one out.
         Some(Quirk::StoreWakesNobody) => Duration::from_millis(200),
@@ -191,24 +194,27 @@ pub fn reproduce(
         _ => HANG,
     };
     let tries = entry.script.tries.max(LEAST_TRIES);
-    let (_, findings) = judge(rig, &Script { tries, ..entry.script.clone() }, patience, stop)?;
-    if let Some(quirk) = entry.cause.quirk() {
+    let (run, mut alike) = judge(rig, &Script { tries, ..entry.script.clone() }, patience, stop)?;
+    let listed = &entry.cause;
+    if alike.is_empty() {
+        return Ok(if run.is_cut_short { Today::Differs } else { Today::Passes });
+    } else if let Some(quirk) = listed.quirk() {
         let mut excused = entry.script.clone();
         excused.overlooked.insert(quirk);
         let (_, others) = judge(rig, &excused, patience, stop)?;
-        return Ok(findings
-            .into_iter()
-            .find(|finding| others.iter().all(|other| other.cause != finding.cause)));
+        alike.retain(|finding| others.iter().all(|other| other.cause != finding.cause));
+    } else {
+        // How a broken connection shows depends on what stands in between, such as a proxy. Which read
+        // shows damage first depends on the other causes that are known.
+        let shows_anyhow = listed.is_fatal() || listed.shown_by.is_some();
+        // What was put down to a read may by now be traced to a write.
+        let is_traced = |it: &Cause| it.shown_by.is_some() && it.command != listed.command;
+        alike.retain(|Finding { cause, .. }| {
+            cause.symptom == listed.symptom || shows_anyhow || is_traced(cause)
+        });
+        alike.sort_by_key(|Finding { cause, .. }| {
+            (cause.command != listed.command, cause.symptom != listed.symptom)
+        });
     }
-    let listed = &entry.cause;
-    // How a broken connection shows depends on what stands in between, such as a proxy. Which read
-    // shows damage first depends on the other causes that are known.
-    let shows_anyhow = listed.is_fatal() || listed.shown_by.is_some();
-    let mut alike = findings;
-    // What was put down to a read may by now be traced to a write.
-    let is_traced = |it: &Cause| it.shown_by.is_some() && it.command != listed.command;
-    alike.retain(|it| it.cause.symptom == listed.symptom || shows_anyhow || is_traced(&it.cause));
-    alike
-        .sort_by_key(|it| (it.cause.command != listed.command, it.cause.symptom != listed.symptom));
-    Ok(alike.into_iter().next())
+    Ok(alike.into_iter().next().map_or(Today::Differs, |finding| Today::Fails(finding.into())))
 }

@@ -31,6 +31,11 @@ impl Script {
         Script { plan, overlooked: BTreeSet::new(), tries: 1 }
     }
 
+    /// Whether it fails only sometimes. A second try is for a fault that needs a pipeline.
+    pub fn is_flaky(&self) -> bool {
+        self.tries > 2
+    }
+
     pub fn is_simulation(&self) -> bool {
         self.plan.iter().any(|step| matches!(step.action, Action::Simulate(_)))
     }

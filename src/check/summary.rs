@@ -74,6 +74,14 @@ impl Summary {
         }
     }
 
+    /// Names entries whose scripts have passed, unless they have excused a finding since.
+    pub(crate) fn add_stale(&mut self, causes: Vec<Cause>) {
+        self.stale.extend(causes);
+        self.stale.sort();
+        self.stale.dedup();
+        self.stale.retain(|cause| !self.findings.iter().any(|it| it.known && it.cause == *cause));
+    }
+
     /// The findings that no baseline lists.
     pub fn new_findings(&self) -> impl Iterator<Item = &Finding> {
         self.findings.iter().filter(|finding| !finding.known)

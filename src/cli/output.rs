@@ -33,7 +33,7 @@ impl OutputArgs {
     pub fn prepare(&self, built_in: Baseline) -> Result<Baseline, Error> {
         let own = match &self.known {
             Some(path) if self.accept => {
-                Baseline::accept(path, &[], &Identity::engine())?;
+                Baseline::accept(path, &[], &[], &Identity::engine())?;
                 Baseline::read(path)?
             }
             Some(path) if !self.strict => Baseline::read(path)?,
@@ -54,7 +54,7 @@ impl OutputArgs {
         match (error, &self.known) {
             (Some(error), _) => Err(error.into()),
             (None, Some(path)) if self.accept => {
-                let added = Baseline::accept(path, &summary.findings, server)?;
+                let added = Baseline::accept(path, &summary.findings, &summary.stale, server)?;
                 print(&format!("Accepted {added} into {}\n", path.display()));
                 Ok(Outcome::Clean)
             }

@@ -36,10 +36,7 @@ pub fn merge(mut total: Summary, other: Summary) -> Summary {
     findings.into_iter().for_each(|finding| _ = ledger.add(finding));
     total.findings = ledger.into_findings();
 
-    total.stale.extend(other.stale);
-    total.stale.sort();
-    total.stale.dedup();
-    total.stale.retain(|cause| total.findings.iter().all(|finding| finding.cause != *cause));
+    total.add_stale(other.stale);
     total
 }
 

@@ -41,8 +41,8 @@ fn read(text: &str) -> Result<Baseline, Error> {
 fn accepted() -> String {
     let file = NamedTempFile::new().unwrap();
     let findings = check(0, "", first_bug).findings;
-    assert_eq!(Baseline::accept(file.path(), &findings, &Identity::engine()).unwrap(), 1);
-    assert_eq!(Baseline::accept(file.path(), &findings, &Identity::engine()).unwrap(), 0);
+    assert_eq!(Baseline::accept(file.path(), &findings, &[], &Identity::engine()).unwrap(), 1);
+    assert_eq!(Baseline::accept(file.path(), &findings, &[], &Identity::engine()).unwrap(), 0);
     fs::read_to_string(file).unwrap()
 }
 
@@ -61,6 +61,24 @@ fn an_accepted_cause_is_known_on_any_seed_and_hides_no_other() {
     let new: Vec<_> = summary.new_findings().map(|finding| finding.cause.to_string()).collect();
     assert_eq!(new, ["ZADD (LT, XX): wrong value"]);
     assert_eq!(check(0, &text, |_| {}).stale.len(), 1);
+}
+
+#[test]
+fn the_entry_of_a_fixed_bug_hides_no_other_with_the_same_cause() {
+    let entry = "[[bug]]\ncommand = 'zadd'\nwhen = ['CH', 'GT']\nsymptom = 'wrong value'\n";
+    let fixed = format!("{entry}script = 'ZADD k 1 a'\n");
+    let summary = check(0, &fixed, first_bug);
+    let new = Vec::from_iter(summary.new_findings().map(|finding| finding.cause.clone()));
+    assert_eq!((new.len(), &new), (1, &summary.stale));
+
+    let file = NamedTempFile::new().unwrap();
+    fs::write(&file, &fixed).unwrap();
+    Baseline::accept(file.path(), &summary.findings, &summary.stale, &Identity::engine()).unwrap();
+    check(1, &fs::read_to_string(file).unwrap(), first_bug).assert_clean();
+
+    // Passing proves little of a script that fails only sometimes.
+    let summary = check(0, &format!("{entry}script = \"#! tries 3\\nZADD k 1 a\"\n"), first_bug);
+    assert_eq!((summary.new_findings().count(), summary.stale.len()), (0, 0));
 }
 
 const ENTRY: &str = "[[bug]]\ncommand = 'zadd'\nwhen = ['CH', 'existing key']\nsymptom = 'no error'\nservers = ['redis 7.0-7.4.7']\nscript = '''\nZADD k CH 1 1\n'''\n";
@@ -128,7 +146,7 @@ fn a_habit_of_three_unrelated_commands_is_one_bug_and_accepted_for_all() {
         let (file, findings) =
             (NamedTempFile::new().unwrap(), run(Baseline::default(), accepted).findings);
         assert_eq!(
-            Baseline::accept(file.path(), &findings, &Identity::engine()).unwrap(),
+            Baseline::accept(file.path(), &findings, &[], &Identity::engine()).unwrap(),
             accepted.len()
         );
         let bugs = findings.iter().filter(|finding| finding.like.is_none()).count();

@@ -25,7 +25,7 @@ fn commands(Fault(commands, ..): Fault) -> Vec<&'static str> {
 fn accepted(fault: Fault) -> Baseline {
     let file = NamedTempFile::new().unwrap();
     let findings = check(Campaign { seed: crate::seed(), ..Campaign::default() }, &[fault]);
-    Baseline::accept(file.path(), &findings, &Identity::engine()).unwrap();
+    Baseline::accept(file.path(), &findings, &[], &Identity::engine()).unwrap();
     Baseline::read(file).unwrap()
 }
 

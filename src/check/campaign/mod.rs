@@ -168,7 +168,7 @@ impl Campaign {
         jobs: &Jobs,
     ) -> Result<(Summary, Option<Error>), Error> {
         first.survey_mut().profile.families.clone_from(&self.families);
-        let (ledger, mut stale) = self.recall(first)?;
+        let (ledger, stale) = self.recall(first)?;
         let (shared, survey) = (Shared::new(self, ledger, jobs.progress), first.survey().clone());
         let mut total = jobs.work(&shared, first, &survey);
         let mut ledger = shared.into_ledger();
@@ -178,7 +178,6 @@ impl Campaign {
             ledger.add(finding);
         }
         let findings = ledger.into_findings();
-        stale.retain(|cause| findings.iter().all(|finding| finding.cause != *cause));
         if total.tally.judged() == 0 && findings.iter().all(|finding| finding.known) {
             return Err(total.error.unwrap_or(Error::NothingChecked(
                 "no plan ran, or the server has none of the commands asked for",
@@ -194,9 +193,9 @@ impl Campaign {
             total.error.as_ref().map(Error::to_string).or(first.is_gone().then(|| GONE.into()));
         let summary = Summary::new(&survey, &total.tally, total.digest, findings);
         let seconds = total.exploring.as_secs_f64();
-        Ok((
-            Summary { seed: self.seed, plans: total.plans, seconds, stale, stopped, ..summary },
-            total.error,
-        ))
+        let mut summary =
+            Summary { seed: self.seed, plans: total.plans, seconds, stopped, ..summary };
+        summary.add_stale(stale);
+        Ok((summary, total.error))
     }
 }

@@ -5,7 +5,7 @@ use crate::check::Error;
 use crate::check::cause::Cause;
 use crate::check::finding::Finding;
 use crate::check::ledger::Ledger;
-use crate::check::replay::reproduce;
+use crate::check::replay::{Today, reproduce};
 use crate::check::rig::Rig;
 use crate::check::survey::Survey;
 
@@ -16,39 +16,47 @@ impl Campaign {
         let (mut ledger, mut stale) = (Ledger::default(), Vec::new());
         for entry in self.baseline.entries_for(&identity) {
             let cause = &entry.cause;
-            ledger.excuse(cause.clone(), entry.reason.clone());
             let family =
                 respcheck_models::command(cause.command.as_bytes()).map(|command| command.family);
             let would_end_server = !profile.owned && cause.ends_the_server();
             let is_left_out =
                 family.is_some_and(|family| !self.families.contains(&family)) && !cause.is_fatal();
-            if would_end_server {
-                ledger.avoid(cause, &cause.when);
-            } else if !is_left_out {
-                let Some(finding) = reproduce(rig, entry, &self.stop)? else {
+            let is_replayed = !would_end_server && !is_left_out;
+            let today = is_replayed.then(|| reproduce(rig, entry, &self.stop)).transpose()?;
+            // Once its bug is fixed, whatever has the same cause is another bug.
+            if !(matches!(today, Some(Today::Passes)) && entry.passes_only_if_fixed()) {
+                ledger.excuse(cause.clone(), entry.reason.clone());
+            }
+            match today {
+                None if would_end_server => ledger.avoid(cause, &cause.when),
+                None => {}
+                Some(Today::Fails(finding)) => note_again(&mut ledger, cause, *finding),
+                Some(Today::Differs | Today::Passes) => {
                     // With other things in memory it may still strike, and then in many ways.
                     if cause.symptom == "crash" {
                         ledger.suspect(cause);
                     }
                     stale.push(cause.clone());
-                    continue;
-                };
-                // The script outlasts any change to how causes are described.
-                if finding.cause.command == cause.command
-                    && (cause.is_fatal() || finding.cause.symptom == cause.symptom)
-                {
-                    ledger.alias(finding.cause.clone(), cause.clone());
                 }
-                // A script may go wrong earlier than it says, and then its last request is not at fault.
-                let is_fatal =
-                    cause.ends_the_server() || cause.is_fatal() && finding.cause.is_fatal();
-                let finding = Finding { cause: cause.clone(), ..finding };
-                if is_fatal && finding.is_worth_avoiding() {
-                    ledger.avoid(cause, &cause.when);
-                }
-                ledger.add(finding);
             }
         }
         Ok((ledger, stale))
     }
+}
+
+/// Adds the finding of an entry's script, under the entry's cause.
+fn note_again(ledger: &mut Ledger, cause: &Cause, finding: Finding) {
+    // The script outlasts any change to how causes are described.
+    if finding.cause.command == cause.command
+        && (cause.is_fatal() || finding.cause.symptom == cause.symptom)
+    {
+        ledger.alias(finding.cause.clone(), cause.clone());
+    }
+    // A script may go wrong earlier than it says, and then its last request is not at fault.
+    let is_fatal = cause.ends_the_server() || cause.is_fatal() && finding.cause.is_fatal();
+    let finding = Finding { cause: cause.clone(), ..finding };
+    if is_fatal && finding.is_worth_avoiding() {
+        ledger.avoid(cause, &cause.when);
+    }
+    ledger.add(finding);
 }

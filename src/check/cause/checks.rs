@@ -43,7 +43,7 @@ impl Case<'_> {
     }
 
     fn is_flaky(self) -> bool {
-        Script::parse(self.script.as_bytes()).is_ok_and(|script| script.tries > 2)
+        Script::parse(self.script.as_bytes()).is_ok_and(|script| script.is_flaky())
     }
 
     fn misplaces_an_option(self) -> bool {

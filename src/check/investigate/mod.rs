@@ -77,6 +77,17 @@ struct Replays {
     fault: Option<Sighting>,
 }
 
+/// What came of shrinking a failure.
+enum Pursuit {
+    Replayed(Sighting, Replays),
+    /// It has come down to a known cause, whose finding may be at hand.
+    Foregone(Option<Finding>),
+    /// A replay has ended in a fault, in place of the wrong reply.
+    Fault(Sighting),
+    /// It does not happen again.
+    Lost,
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Until {
     Failure,
@@ -103,66 +114,30 @@ impl Investigator<'_> {
     ) -> Result<Option<(Finding, Traits)>, Error> {
         let mut quarry = Quarry::new(run, failure, &self.known, self.rig.survey().profile.owned);
         let plan = run.reproducer(failure);
-        let mut best = match self.pin(&plan, &mut quarry, is_doubtful)? {
+        let lost = |this: &Self| (!is_doubtful).then(|| this.unconfirmed(plan.clone(), failure));
+        let pinned = match self.pin(&plan, &mut quarry, is_doubtful)? {
             Replays { last: Some(sighting), .. } => sighting,
             Replays { fault: Some(it), .. } => return self.investigate(&it.run, &it.failure, true),
-            _ => return Ok((!is_doubtful).then(|| self.unconfirmed(plan, failure))),
+            _ => return Ok(lost(self)),
         };
-        if self.is_spoilt_by_a_move(&best, &quarry)? || self.is_a_consequence(&best, &mut quarry)? {
+        if self.is_spoilt_by_a_move(&pinned, &quarry)?
+            || self.is_a_consequence(&pinned, &mut quarry)?
+        {
             return Ok(None);
         }
-        let (first, pinned, started) = (best.own_cause(), best.plan(), Instant::now());
+        let (first, started) = (pinned.own_cause(), Instant::now());
         if failure.fatal {
             self.known.allow(&first.command);
         }
-        let replays = loop {
-            let deadline = started + quarry.shrink_time();
-            best = self.shrink_to_the_write(best, &mut quarry, deadline)?;
-            if let Some(cause) = self.known_fault(&best).cloned() {
-                let finding = Finding::of_failure(cause, &Script::new(best.plan()), &best.failure);
-                return Ok(Some((finding, first.when)));
-            } else if let Some(end) = self.trails.joined() {
-                self.trails.end_at(&end);
-                return Ok(Option::clone(&end).map(|finding| (finding, first.when)));
-            }
-            let is_cut_short = Instant::now() > deadline && !failure.fatal;
-            if is_cut_short && best.run.is_explained(&best.failure, &self.known) {
-                return Ok(None);
-            } else if is_cut_short && quarry.drop_explanation() {
-                continue;
-            }
-            // A crash can depend on what is in memory, and a try that passes costs no restart.
-            let (times, until) = match failure.fatal {
-                true if best.failure.is_silence() => (1, Until::Failure),
-                true => (FLAKY_TRIES, Until::Failure),
-                false => (CONFIRMATIONS.max(2 * quarry.tries), Until::Done),
-            };
-            // The full wait has already been sat out for such a silence.
-            let is_proven = best.failure.is_silence() && self.known.has_sat_out(&best.own_cause());
-            let patient = quarry.waiting(if is_proven { SUSPICION } else { HANG });
-            let replayed = Instant::now();
-            let replays = self.replay(&best.plan(), &patient, times, until)?;
-            if let Some(it) = &replays.fault {
-                return self.investigate(&it.run, &it.failure, true);
-            } else if replays.failed == 0 && best.failure.is_silence() {
-                if quarry.slow_down(replayed.elapsed())
-                    && let Some(again) = self.sight(pinned.clone(), &quarry)?
-                {
-                    best = again;
-                    continue;
-                }
-                return Ok((!is_doubtful).then(|| self.unconfirmed(plan, failure)));
-            } else if replays.failed == 0 && !quarry.is_pinned() {
-                // A server can die of an earlier try, so this script may have lost what matters.
-                return Ok((!is_doubtful).then(|| self.unconfirmed(plan, failure)));
-            } else if replays.failed == replays.ran || quarry.tries > 1 || failure.fatal {
-                break replays;
-            }
-            quarry.tries = FLAKY_TRIES;
+        let (shrunk, replays) = match self.pursue(pinned, &mut quarry, failure.fatal)? {
+            Pursuit::Replayed(shrunk, replays) => (shrunk, replays),
+            Pursuit::Foregone(finding) => return Ok(finding.map(|finding| (finding, first.when))),
+            Pursuit::Fault(it) => return self.investigate(&it.run, &it.failure, true),
+            Pursuit::Lost => return Ok(lost(self)),
         };
         let is_sure =
             quarry.tries == 1 && !failure.fatal && started.elapsed() < quarry.shrink_time();
-        let finding = self.conclude(best, replays, &quarry)?;
+        let finding = self.conclude(shrunk, replays, &quarry)?;
         if is_sure {
             self.trails.end_at(&finding.clone().into());
         }
@@ -171,6 +146,71 @@ impl Investigator<'_> {
             let traits = if is_own { first.when } else { finding.cause.when.clone() };
             (finding, traits)
         }))
+    }
+
+    /// Shrinks a failure and replays it. If the replays differ, it is shrunk again with more tries or patience.
+    fn pursue(
+        &mut self,
+        mut best: Sighting,
+        quarry: &mut Quarry,
+        is_fatal: bool,
+    ) -> Result<Pursuit, Error> {
+        let (pinned, started) = (best.plan(), Instant::now());
+        loop {
+            let deadline = started + quarry.shrink_time();
+            best = self.shrink_to_the_write(best, quarry, deadline)?;
+            if let Some(cause) = self.known_fault(&best).cloned() {
+                let finding = Finding::of_failure(cause, &Script::new(best.plan()), &best.failure);
+                return Ok(Pursuit::Foregone(Some(finding)));
+            } else if let Some(end) = self.trails.joined() {
+                self.trails.end_at(&end);
+                return Ok(Pursuit::Foregone(Option::clone(&end)));
+            }
+            let is_cut_short = Instant::now() > deadline && !is_fatal;
+            if is_cut_short && best.run.is_explained(&best.failure, &self.known) {
+                return Ok(Pursuit::Foregone(None));
+            } else if is_cut_short && quarry.drop_explanation() {
+                continue;
+            }
+            let replayed = Instant::now();
+            let replays = self.confirm(&best, quarry, is_fatal)?;
+            if let Some(fault) = replays.fault {
+                return Ok(Pursuit::Fault(fault));
+            } else if replays.failed == 0 && best.failure.is_silence() {
+                if quarry.slow_down(replayed.elapsed())
+                    && let Some(again) = self.sight(pinned.clone(), quarry)?
+                {
+                    best = again;
+                    continue;
+                }
+                return Ok(Pursuit::Lost);
+            } else if replays.failed == 0 && !quarry.is_pinned() {
+                // A server can die of an earlier try, so this script may have lost what matters.
+                return Ok(Pursuit::Lost);
+            } else if replays.failed == replays.ran || quarry.tries > 1 || is_fatal {
+                return Ok(Pursuit::Replayed(best, replays));
+            }
+            quarry.tries = FLAKY_TRIES;
+        }
+    }
+
+    /// Replays a shrunk failure from empty.
+    fn confirm(
+        &mut self,
+        shrunk: &Sighting,
+        quarry: &Quarry,
+        is_fatal: bool,
+    ) -> Result<Replays, Error> {
+        // A crash can depend on what is in memory, and a try that passes costs no restart.
+        let (times, until) = match is_fatal {
+            true if shrunk.failure.is_silence() => (1, Until::Failure),
+            true => (FLAKY_TRIES, Until::Failure),
+            false => (CONFIRMATIONS.max(2 * quarry.tries), Until::Done),
+        };
+        // The full wait has already been sat out for such a silence.
+        let is_proven = shrunk.failure.is_silence() && self.known.has_sat_out(&shrunk.own_cause());
+        let patient = quarry.waiting(if is_proven { SUSPICION } else { HANG });
+        self.replay(&shrunk.plan(), &patient, times, until)
     }
 
     /// Makes the finding of a shrunk and replayed failure, unless it is a known cause's damage.
