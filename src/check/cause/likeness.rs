@@ -69,6 +69,7 @@ impl Cause {
             || self.rests_on_a_pair() && name == "zero"
             || self.is_mere_syntax(name)
             || self.is_mere_layout(name)
+            || self.needs_no_shape() && name == "BYRADIUS"
     }
 
     /// Whether the same bug may be shrunk with one more trait. An option's damage to one named field is
@@ -78,6 +79,7 @@ impl Cause {
         if is_option(name) {
             is_marked && self.only_leads_up(name)
                 || self.is_mere_syntax(name)
+                || self.needs_no_shape() && name == "BYBOX"
                 || self.symptom.contains(" in ")
                     && self.shown_by.is_some()
                     && !self.own_options().is_empty()
@@ -109,6 +111,12 @@ impl Cause {
         let is_centre = matches!(name, "FROMMEMBER" | "FROMLONLAT");
         self.is_fatal() && self.is_telling() && is_option(name) && is_spelling(name)
             || is_centre && (!self.own_options().is_empty() || self.when.contains("BYBOX"))
+    }
+
+    /// An option goes wrong in the plainest area. Which members it gets wrong depends on the area's cells,
+    /// so a box may not shrink to a circle.
+    fn needs_no_shape(&self) -> bool {
+        self.when.contains("BYRADIUS") && !self.own_options().is_empty()
     }
 
     /// A deadline has no part in a bit field, but changes what a read out of bounds finds in memory.
@@ -282,6 +290,13 @@ pub(super) mod tests {
                 "STREAMS, resp3",
                 &["$, BLOCK, STREAMS, resp3"],
                 &["COUNT, STREAMS, resp3"],
+            ),
+            (
+                "geosearch",
+                "wrong value",
+                "BYRADIUS, COUNT, FROMMEMBER",
+                &["BYBOX, COUNT, FROMLONLAT"],
+                &["BYBOX, FROMMEMBER", "BYBOX, COUNT, DESC, FROMMEMBER"],
             ),
             (
                 "geosearch",
