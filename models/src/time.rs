@@ -123,7 +123,9 @@ impl Call<'_> {
         } else {
             ms
         };
-        self.timeout(if self.since(7, 0) { ms.ceil() } else { (ms + 1e-9).trunc() } as i64)
+        // Before 7.0 it is rounded down, but only 0 may mean for ever.
+        let rounds_up = self.since(7, 0) || (0.0..1.0).contains(&ms);
+        self.timeout(if rounds_up { ms.ceil() } else { (ms + 1e-9).trunc() } as i64)
     }
 
     pub fn timeout_in_ms(&self, text: &[u8]) -> Result<Timeout> {

@@ -8,7 +8,7 @@ use respcheck_models::Quirk;
 
 use super::Error;
 use super::baseline::{Baseline, Entry};
-use super::cause::{Cause, IN_PIPELINE, Known, LOST_WAKE_UP, Traits};
+use super::cause::{Cause, IN_PIPELINE, Known, LOST_WAKE_UP, NO_TIMEOUT, Traits};
 use super::finding::Finding;
 use super::investigate::{Investigator, SUSPICION, Sighting, Trails};
 use super::ledger::Ledger;
@@ -187,15 +187,18 @@ pub enum Today {
 }
 
 pub fn reproduce(rig: &mut dyn Rig, entry: &Entry, stop: &AtomicBool) -> Result<Today, Error> {
-    let patience = match entry.cause.quirk() {
-        // Every run on Redis sits this one out.
-        Some(Quirk::StoreWakesNobody) => Duration::from_millis(200),
-        _ if entry.cause.ends_the_server() || entry.cause.symptom == LOST_WAKE_UP => SUSPICION,
-        _ => HANG,
-    };
+    let listed = &entry.cause;
+    let patience =
+        if listed.quirk() == Some(Quirk::StoreWakesNobody) || listed.symptom == NO_TIMEOUT {
+            // The shipped baseline has these, so that every run sits them out.
+            Duration::from_millis(200)
+        } else if listed.ends_the_server() || listed.symptom == LOST_WAKE_UP {
+            SUSPICION
+        } else {
+            HANG
+        };
     let tries = entry.script.tries.max(LEAST_TRIES);
     let (run, mut alike) = judge(rig, &Script { tries, ..entry.script.clone() }, patience, stop)?;
-    let listed = &entry.cause;
     if alike.is_empty() {
         return Ok(if run.is_cut_short { Today::Differs } else { Today::Passes });
     } else if let Some(quirk) = listed.quirk() {

@@ -8,7 +8,7 @@ use respcheck_models::{Client, Now, Reply, Verdict, command};
 use super::history::Event;
 use super::network::Sent;
 use super::world::World;
-use crate::check::cause::Sign;
+use crate::check::cause::{NO_TIMEOUT, Sign};
 use crate::check::run::{Failure, Run, saved_value, symptom_of};
 use crate::engine::Ran;
 
@@ -100,7 +100,7 @@ impl World<'_> {
             if let Some(sent) = connection.blocked.as_ref().filter(|_| is_overdue) {
                 return Err(Wrong::of_request(
                     sent,
-                    "no timeout",
+                    NO_TIMEOUT,
                     "a reply once the time is up",
                     "none",
                 )

@@ -181,7 +181,11 @@ impl Pair<'_> {
         let stops_late = self.both(|it| it.when.contains(WRONG_TYPE_KEY) && it.shown_by.is_some())
             && self.has_nested_options()
             && self.same(values);
+        let is_of_idempotency = |it: &Cause| {
+            [" in idmp-", " in pids-", " in iids-"].iter().any(|part| it.symptom.contains(part))
+        };
         self.both(|it| is_content(it) && (it.has(Class::Pattern) || stops_late))
+            || self.both(|it| it.spoils_what_it_moves() && is_of_idempotency(it))
             || !self.shows_alike()
                 && self.same(other_options)
                 && (self.both(is_pending) && self.same(circumstances)
@@ -300,6 +304,10 @@ mod tests {
     fn a_check_is_known_by_the_script_and_the_replies() {
         let alike = [
             [
+                "copy (key: stream) wrong value in idmp-maxsize <xinfo> =  = a = b",
+                "copy (key: stream) wrong value in pids-tracked <xinfo> =  = c = d",
+            ],
+            [
                 "xlen (in a transaction) wrong value = MULTI; XDEL k 1; XLEN k = 0 = 1",
                 "xlen (in a transaction) malformed reply = MULTI; XDEL k 1; XLEN k = a = b",
             ],
@@ -411,6 +419,10 @@ mod tests {
             ],
         ];
         let apart = [
+            [
+                "copy (key: stream) wrong value in idmp-maxsize <xinfo> =  = a = b",
+                "copy (key: stream) wrong value in entries-read <xinfo> =  = c = d",
+            ],
             [
                 "* () float text = HINCRBYFLOAT k a 9223372036854775807 = a = b",
                 "* () geo search misses members at an upper edge = ZADD k 10133185062043968 a = c = d",

@@ -11,7 +11,9 @@ use super::traits::{
     IN_TRANSACTION, NO_KEYS, WRONG_TYPE_KEY, argument_traits, is_common, is_odd_value, is_of_key,
     is_option, is_type, meets,
 };
-use super::{Case, Cause, EXISTING_KEY, LOST_WAKE_UP, Traits, WOKEN_BY, WRONG_VALUE, pervasive};
+use super::{
+    Case, Cause, EXISTING_KEY, LOST_WAKE_UP, NO_TIMEOUT, Traits, WOKEN_BY, WRONG_VALUE, pervasive,
+};
 use crate::check::kin::{are_kin, kin_of};
 
 /// How a failure shows: the command whose reply is wrong, and the symptom.
@@ -25,7 +27,7 @@ pub struct Sign {
 pub struct Known {
     /// Differences that run through everything, and are no longer judged.
     pub overlooked: BTreeSet<Quirk>,
-    /// One of the causes is a hang or a crash.
+    /// One of the causes is a hang, a crash or a wait that does not end.
     pub hangs: bool,
     by_command: BTreeMap<String, BTreeMap<Cause, Seen>>,
     /// The writes that have failed to wake a client, and their kin.
@@ -45,7 +47,7 @@ struct Seen {
 impl Known {
     pub fn add(&mut self, cause: &Cause) {
         self.overlooked.extend(cause.quirk());
-        self.hangs |= cause.ends_the_server();
+        self.hangs |= cause.ends_the_server() || cause.symptom == NO_TIMEOUT;
         let sign =
             cause.shown_by.clone().map(|command| Sign { command, symptom: cause.symptom.clone() });
         self.seen(cause).signs.extend(sign);

@@ -25,6 +25,7 @@ pub use traits::{
 
 pub const LOST_WAKE_UP: &str = "lost wake-up";
 pub const MALFORMED_REPLY: &str = "malformed reply";
+pub const NO_TIMEOUT: &str = "no timeout";
 pub const UNEXPECTED_ERROR: &str = "unexpected error";
 pub const WRONG_VALUE: &str = "wrong value";
 
@@ -75,7 +76,7 @@ impl Cause {
     pub(crate) fn is_fatal(&self) -> bool {
         self.ends_the_server()
             || self.only_upsets_a_connection()
-            || matches!(&*self.symptom, "blocks" | LOST_WAKE_UP | "no timeout")
+            || matches!(&*self.symptom, "blocks" | LOST_WAKE_UP | NO_TIMEOUT)
     }
 
     pub(crate) fn only_upsets_a_connection(&self) -> bool {

@@ -4,6 +4,7 @@ use super::quarry::Quarry;
 use super::{Investigator, Sighting, Until};
 use crate::check::Error;
 use crate::check::cause::{EXISTING_KEY, MALFORMED_REPLY};
+use crate::check::kin::are_kin;
 use crate::check::plan::Plan;
 use crate::check::run::{Care, Executed, Failure, Run};
 use crate::check::shrink::{SHRUNK, is_constructor, without_history};
@@ -49,7 +50,7 @@ impl Investigator<'_> {
             |write: &Executed| moves(write) || !is_plain(write) && write.does_damage(&self.known);
         let Some(at) = trace[..culprit].iter().rposition(is_harmful) else { return Ok(false) };
         // Where no other way leads to such a value, shrinking would have dropped a harmless move.
-        let otherwise = moves(&trace[at]) && sighting.failure.length <= SHRUNK;
+        let otherwise = are_kin(trace[at].name(), "copy") && sighting.failure.length <= SHRUNK;
         Ok(self.needs_history(sighting, at, quarry)?.unwrap_or(otherwise))
     }
 

@@ -6,7 +6,7 @@ use respcheck_models::{Bytes, Client, Command, Now, Reply, Verdict};
 
 use super::Executed;
 use super::runner::{Runner, Stop};
-use crate::check::cause::LOST_WAKE_UP;
+use crate::check::cause::{LOST_WAKE_UP, NO_TIMEOUT};
 use crate::check::plan::{Action, Step};
 use crate::check::session::{CONTROL, Fault, pauses};
 
@@ -115,7 +115,7 @@ impl Runner<'_> {
             }
             self.session.call(CONTROL, &["PING"])?;
         }
-        Err(Fault::Hang.into())
+        self.stays_blocked(client, NO_TIMEOUT)
     }
 
     /// On a virtual clock, lets the waits run out that a real one would have sat out.
@@ -151,7 +151,7 @@ impl Runner<'_> {
             let patience = if overdue { self.session.patience } else { Duration::ZERO };
             match self.session.poll(client, patience)? {
                 Some(reply) => self.judge_waiter(client, &reply)?,
-                None if overdue => return self.stays_blocked(client, "no timeout"),
+                None if overdue => return self.stays_blocked(client, NO_TIMEOUT),
                 None => {}
             }
         }

@@ -179,6 +179,9 @@ fn plainer(old: &[u8]) -> Vec<Bytes> {
     if let Some(number) = number.filter(|number| number.is_finite()) {
         let whole = text.parse().unwrap_or(number as i128);
         candidates.extend((class <= Class::Fraction && number < 1.0).then(|| "0".into()));
+        let is_tiny =
+            matches!(class, Class::Fraction | Class::Exponent) && (0.0..1e-4).contains(&number);
+        candidates.extend(is_tiny.then(|| "0.0001".into()));
         // An odd number may only have to be too large, as for a narrow bit field.
         candidates.push("999".into());
         candidates.extend((number < 0.0).then(|| "-1".into()));

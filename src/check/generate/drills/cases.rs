@@ -200,6 +200,10 @@ impl Drill {
                 if is_new {
                     cases.extend(EDGES.map(taken).into_iter().chain(DOUBTFUL.map(refused)));
                 }
+                if self.command.blocks && is_new {
+                    // A timeout that rounds to 0 ms must still end.
+                    cases.push(Case { holdings: MISSING, ..refused("0.0001") });
+                }
             } else if is_new && !is_name {
                 cases.extend(["", "1", "a\r\n"].map(taken));
             }
