@@ -94,17 +94,24 @@ impl Finding {
         vec![twins; if self.caveat().is_some() { FLAKY_TWINS } else { 1 }].concat()
     }
 
-    /// Whether plans should leave out requests like its last. If an everyday one goes wrong only after
-    /// special steps or on odd data, and no wait or restart comes of it, that would lose more than it saves.
+    /// Whether plans should leave out requests like its last. That would lose more than it saves if its
+    /// cause fits everyday requests, most of which are harmless, and no wait or restart comes of it.
     pub(crate) fn is_worth_avoiding(&self) -> bool {
-        let plan = self.case().steps();
+        self.cause.is_telling() || !self.cause.only_upsets_a_connection() || self.is_everyday()
+    }
+
+    /// Whether its script is a valid request on plain data, which plain writes of its own family have made.
+    fn is_everyday(&self) -> bool {
+        let (case, family) = (self.case(), self.family());
+        let plan = case.steps();
         let is_plain = without_history(&plan).is_some_and(|plain| {
             let name = |step: &Step| step.command().map(|command| command.name);
             plan.iter().all(|step| plain.iter().any(|it| name(it) == name(step)))
         });
-        is_plain && self.case().odd_data().is_empty()
-            || self.cause.is_telling()
-            || !self.cause.only_upsets_a_connection()
+        // Not every sorted set is a geo index, nor every string a sketch.
+        let is_foreign = matches!(family, Some(Family::Geo | Family::HyperLogLog))
+            && plan.iter().filter_map(Step::command).any(|it| Some(it.family) != family);
+        is_plain && !is_foreign && case.odd_data().is_empty() && !case.is_due_an_error()
     }
 
     /// Whether it is a crash, and the other is one that no replay showed, in a plan with this one's command or its kin.

@@ -217,3 +217,28 @@ fn an_everyday_request_that_goes_wrong_only_after_special_steps_is_still_sent() 
     assert_eq!(skipped("SADD rare inf"), 0);
     assert_eq!(skipped("SADD rare miscounted"), 0);
 }
+
+#[test]
+fn a_fault_on_foreign_data_or_in_a_malformed_request_takes_no_valid_request_out_of_plans() {
+    let skipped = |family, command: &str, when: &str, script: &str| {
+        let entry = format!(
+            "[[bug]]\ncommand = '{command}'\nwhen = [{when}]\nsymptom = 'malformed reply'\n\
+            script = \"{script}\""
+        );
+        let target = Faulty::new(|call| {
+            if call.arg(1) == b"rare" && !call.is("zadd") && !call.is("del") {
+                call.raw = Some(b":x\r\n".into());
+            }
+        });
+        let campaign = Campaign { baseline: read(&entry).unwrap(), ..campaign(&[family], 30) };
+        let summary = campaign.run(target).unwrap();
+        assert!(summary.stale.is_empty());
+        summary.skipped
+    };
+    assert!(skipped(Family::Set, "spop", "'extra arguments'", "SPOP rare 1") > 0);
+    assert_eq!(skipped(Family::Set, "spop", "'extra arguments'", "SPOP rare 1 1"), 0);
+    assert_eq!(
+        skipped(Family::Geo, "geodist", "'existing key'", "ZADD rare 1 a\\nGEODIST rare a a"),
+        0
+    );
+}

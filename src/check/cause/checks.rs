@@ -53,7 +53,7 @@ impl Case<'_> {
     }
 
     /// Whether its script ends with a request that should be refused.
-    fn is_due_an_error(self) -> bool {
+    pub fn is_due_an_error(self) -> bool {
         let mut model = Model::new(Rules::reference());
         let silence = |step: &Step| model.judge(step.client, step.argv(), Now::at(EPOCH), None);
         let steps = self.steps();

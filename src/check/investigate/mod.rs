@@ -115,6 +115,10 @@ impl Investigator<'_> {
         let mut quarry = Quarry::new(run, failure, &self.known, self.rig.survey().profile.owned);
         let plan = run.reproducer(failure);
         let lost = |this: &Self| (!is_doubtful).then(|| this.unconfirmed(plan.clone(), failure));
+        if failure.fatal {
+            // Another job may have just learnt to avoid the request.
+            self.known.allow(&failure.sign.command);
+        }
         let pinned = match self.pin(&plan, &mut quarry, is_doubtful)? {
             Replays { last: Some(sighting), .. } => sighting,
             Replays { fault: Some(it), .. } => return self.investigate(&it.run, &it.failure, true),

@@ -233,7 +233,18 @@ impl Drill {
             let waits = Setting::Awaited(key, self.own_type());
             cases.push(Case { setting: waits, ..self.holding(key, None) });
         }
+        cases.extend(self.waiting_for_ever());
         cases
+    }
+
+    fn waiting_for_ever(&self) -> Option<Case> {
+        let request = self.plain_request();
+        let timeout =
+            (1..request.len()).find(|&at| plain_time(self.command, &request, at).is_some());
+        let request = with(&request, timeout.filter(|_| self.command.blocks)?, "0");
+        // A group needs its stream, all of which it has read.
+        let holdings = [(self.command.name == "xreadgroup").then_some(Family::Stream), None];
+        Some(Case { setting: Setting::Waiting, holdings, ..self.sending(request) })
     }
 }
 

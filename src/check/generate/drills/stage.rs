@@ -1,5 +1,7 @@
 //! Turns one case of a drill into steps. Each starts from nothing, so a drill can go on from any.
 
+use std::collections::BTreeSet;
+
 use respcheck_models::{Client, Family};
 
 use super::{Drill, KEYS};
@@ -31,6 +33,8 @@ pub enum Setting {
     WatchedAgain(usize),
     /// Another client waits for this key to be of this type.
     Awaited(usize, Family),
+    /// The request waits, while keys named like its other arguments are filled, and then its own.
+    Waiting,
 }
 
 #[derive(Clone)]
@@ -58,7 +62,7 @@ impl Case {
             g.profile.families.contains(&Family::Transactions) && !g.profile.missing.contains(name)
         };
         let (before, after) = match self.setting {
-            Setting::Alone => (words![], &[][..]),
+            Setting::Alone | Setting::Waiting => (words![], &[][..]),
             Setting::Resp3 if g.profile.resp3 => (words!["HELLO", 3], &[][..]),
             Setting::Transaction if has("multi") => (words!["MULTI"], &["EXEC"][..]),
             Setting::AllQueued if has("multi") => (words![], &["EXEC"][..]),
@@ -81,11 +85,19 @@ impl Case {
         if let Some(family) = self.holdings[0].filter(|_| self.follows_a_removal) {
             g.send(removal(family, KEYS[0], self.data[0].0));
         }
-        let may_wait = command.may_block(&self.request) && self.setting == Setting::Alone;
-        g.as_client(if may_wait { WAITER } else { 0 }, |g| g.send(self.request));
+        let may_wait = command.may_block(&self.request)
+            && matches!(self.setting, Setting::Alone | Setting::Waiting);
+        g.as_client(if may_wait { WAITER } else { 0 }, |g| g.send(self.request.clone()));
         if let Setting::Awaited(key, family) = self.setting {
             // If the request has not served the waiter, this must.
             fill(g, family, KEYS[key], &self.data[..1]);
+        } else if self.setting == Setting::Waiting {
+            let names = self.request[1..].iter().filter_map(|word| str::from_utf8(word).ok());
+            for name in BTreeSet::from_iter(names.filter(|name| !KEYS.contains(name))) {
+                fill(g, command.family, name, &self.data[..1]);
+                g.send(words!["DEL", name]);
+            }
+            fill(g, command.family, KEYS[0], self.data);
         }
         g.disconnect(WAITER);
         after.iter().for_each(|&name| g.send(words![name]));
