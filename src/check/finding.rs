@@ -95,15 +95,16 @@ impl Finding {
     }
 
     /// Whether plans should leave out requests like its last. That would lose more than it saves if its
-    /// cause fits everyday requests, most of which are harmless, and no wait or restart comes of it.
+    /// cause fits everyday requests, most of which are harmless, and no restart comes of it.
     pub(crate) fn is_worth_avoiding(&self) -> bool {
-        self.cause.is_telling() || !self.cause.only_upsets_a_connection() || self.is_everyday()
+        let is_rare = self.case().is_due_an_error()
+            || self.cause.only_upsets_a_connection() && !self.has_plain_data();
+        self.cause.is_telling() || self.cause.ends_the_server() || !is_rare
     }
 
-    /// Whether its script is a valid request on plain data, which plain writes of its own family have made.
-    fn is_everyday(&self) -> bool {
-        let (case, family) = (self.case(), self.family());
-        let plan = case.steps();
+    /// Whether its script's keys hold nothing odd, and are made by plain writes.
+    fn has_plain_data(&self) -> bool {
+        let (plan, family) = (self.case().steps(), self.family());
         let is_plain = without_history(&plan).is_some_and(|plain| {
             let name = |step: &Step| step.command().map(|command| command.name);
             plan.iter().all(|step| plain.iter().any(|it| name(it) == name(step)))
@@ -111,7 +112,7 @@ impl Finding {
         // Not every sorted set is a geo index, nor every string a sketch.
         let is_foreign = matches!(family, Some(Family::Geo | Family::HyperLogLog))
             && plan.iter().filter_map(Step::command).any(|it| Some(it.family) != family);
-        is_plain && !is_foreign && case.odd_data().is_empty() && !case.is_due_an_error()
+        is_plain && !is_foreign && self.case().odd_data().is_empty()
     }
 
     /// Whether it is a crash, and the other is one that no replay showed, in a plan with this one's command or its kin.

@@ -201,8 +201,9 @@ impl Drill {
                     cases.extend(EDGES.map(taken).into_iter().chain(DOUBTFUL.map(refused)));
                 }
                 if self.command.blocks && is_new {
-                    // A timeout that rounds to 0 ms must still end.
-                    cases.push(Case { holdings: MISSING, ..refused("0.0001") });
+                    // Neither may turn into a wait for ever.
+                    let timeouts = ["0.0001", "9223372036854775807"];
+                    cases.extend(timeouts.map(|it| Case { holdings: MISSING, ..refused(it) }));
                 }
             } else if is_new && !is_name {
                 cases.extend(["", "1", "a\r\n"].map(taken));
