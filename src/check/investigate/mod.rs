@@ -79,7 +79,7 @@ struct Replays {
 
 /// What came of shrinking a failure.
 enum Pursuit {
-    Replayed(Sighting, Replays),
+    Replayed(Sighting, Box<Replays>),
     /// It has come down to a known cause, whose finding may be at hand.
     Foregone(Option<Finding>),
     /// A replay has ended in a fault, in place of the wrong reply.
@@ -134,7 +134,7 @@ impl Investigator<'_> {
             self.known.allow(&first.command);
         }
         let (shrunk, replays) = match self.pursue(pinned, &mut quarry, failure.fatal)? {
-            Pursuit::Replayed(shrunk, replays) => (shrunk, replays),
+            Pursuit::Replayed(shrunk, replays) => (shrunk, *replays),
             Pursuit::Foregone(finding) => return Ok(finding.map(|finding| (finding, first.when))),
             Pursuit::Fault(it) => return self.investigate(&it.run, &it.failure, true),
             Pursuit::Lost => return Ok(lost(self)),
@@ -192,7 +192,7 @@ impl Investigator<'_> {
                 // A server can die of an earlier try, so this script may have lost what matters.
                 return Ok(Pursuit::Lost);
             } else if replays.failed == replays.ran || quarry.tries > 1 || is_fatal {
-                return Ok(Pursuit::Replayed(best, replays));
+                return Ok(Pursuit::Replayed(best, Box::new(replays)));
             }
             quarry.tries = FLAKY_TRIES;
         }
