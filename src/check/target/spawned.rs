@@ -81,7 +81,7 @@ impl Launch {
     }
 
     /// The command-line arguments that ask for this, without the password.
-    pub(crate) fn arguments(&self) -> Vec<String> {
+    pub fn arguments(&self) -> Vec<String> {
         self.arguments.clone()
     }
 }
