@@ -69,3 +69,29 @@ fn every_seed_drills_each_probe_once_in_an_order_of_its_own() {
     assert_eq!(HashSet::<_>::from_iter(&first), HashSet::from_iter(&second));
     assert!(first.len() == count && first != second);
 }
+
+#[test]
+fn every_seed_climbs_each_ladder_early() {
+    use respcheck::Family::{List, Transactions};
+    let profile = Profile { families: vec![List, Transactions], ..Profile::embedded() };
+    for seed in 1..4 {
+        let plans = Vec::from_iter((0..150).map(|number| plan(seed, number, &profile)));
+        let sends = |name: &str, is_wanted: &dyn Fn(&[Vec<u8>]) -> bool| {
+            let mut requests = plans.iter().flatten().map(Step::argv);
+            requests.any(|argv| argv.len() > 1 && argv[0] == name.as_bytes() && is_wanted(argv))
+        };
+        for rung in ["-7", "128", "1024", "32768", "9007199254740992"] {
+            for name in ["LINDEX", "LPOP", "LREM", "LSET", "LTRIM"] {
+                let has_rung =
+                    |argv: &[Vec<u8>]| argv.get(2).is_some_and(|it| it == rung.as_bytes());
+                assert!(sends(name, &has_rung), "seed {seed} lacks {name} with {rung}");
+            }
+        }
+        assert!(sends("LLEN", &|argv| argv[1].len() > 4096), "seed {seed} has no long key");
+        let is_long = |plan: &Vec<Step>| {
+            let mut stretches = plan.split(|step| step.argv() == [b"MULTI"]).skip(1);
+            stretches.any(|it| it.iter().position(|step| step.argv() == [b"EXEC"]) > Some(1000))
+        };
+        assert!(plans.iter().any(is_long), "seed {seed} has no long transaction");
+    }
+}

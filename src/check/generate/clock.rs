@@ -16,6 +16,7 @@ pub const LONG_AGO: i64 = 1_000_000_000_000;
 /// How long a short deadline lasts on a real clock.
 const BRIEFLY: i64 = 25;
 
+#[derive(Clone)]
 pub struct Clock {
     now: i64,
     /// Moments at which something is due.

@@ -19,6 +19,28 @@ use crate::check::profile::Profile;
 const FIRST_WAITER: Client = 4;
 /// A value of up to this size is read in full after every write.
 const SMALL: usize = 48;
+/// How many requests in a row may be unwanted.
+const MOST_DRAWS: usize = 60;
+
+/// A request that has been drawn, and not yet sent.
+pub struct Drawn {
+    pub command: &'static Command,
+    pub request: Request,
+    /// Requests that must come right after it.
+    then: Vec<Words>,
+}
+
+impl Drawn {
+    fn is_symbolic(&self) -> bool {
+        self.request.repeats || !self.request.uses.is_empty() || self.request.estimates.is_some()
+    }
+
+    /// What must follow a request, and what steers the plan, would not survive a repeat.
+    pub fn is_repeatable(&self) -> bool {
+        let steers = matches!(self.command.family, Family::Connection | Family::Transactions);
+        !(self.is_symbolic() || steers) && self.then.is_empty() && self.request.saves.is_none()
+    }
+}
 
 pub struct Draft<'a> {
     choices: Choices<'a>,
@@ -174,32 +196,63 @@ impl<'a> Draft<'a> {
     }
 
     /// Draws a command's arguments, perhaps spoils them, sends it, and reads back what it wrote.
-    pub fn perform(&mut self, &(name, _, draw): &Entry) {
-        let Some(command) = command(name.as_bytes()) else { return };
+    pub fn perform(&mut self, entry: &Entry) {
+        if let Some(drawn) = self.draw(entry) {
+            if drawn.is_repeatable()
+                && self.queueing.is_none()
+                && self.choices.chance(self.swarm.sweeps)
+            {
+                self.sweep(&drawn);
+            }
+            self.carry_out(drawn);
+        }
+    }
+
+    /// Draws requests until one is wanted, or too many are not. The set-up of the others is undone.
+    pub(super) fn draw_until(
+        &mut self,
+        entry: &Entry,
+        mut is_wanted: impl FnMut(&Self, &Drawn) -> bool,
+    ) -> Option<Drawn> {
+        let length = self.steps.len();
+        let before = (self.keys.clone(), self.clock.clone(), self.connected.clone(), self.slots);
+        for _ in 0..if self.is_spent() { 0 } else { MOST_DRAWS } {
+            if let Some(drawn) = self.draw(entry).filter(|drawn| is_wanted(self, drawn)) {
+                return Some(drawn);
+            }
+            self.steps.truncate(length);
+            (self.keys, self.clock, self.connected, self.slots) = before.clone();
+        }
+        None
+    }
+
+    /// Sends what a request needs first. One that would cost a server too much is dropped.
+    fn draw(&mut self, &(name, _, draw): &Entry) -> Option<Drawn> {
+        let command = command(name.as_bytes())?;
         self.name = name;
         self.keys.named.clear();
         let argv = words![name.to_ascii_uppercase(), draw(self)];
-        let mut request = Request { argv, ..std::mem::take(&mut self.request) };
-        let then = std::mem::take(&mut self.then);
-        let symbolic = request.repeats || !request.uses.is_empty() || request.estimates.is_some();
-        if !symbolic && self.choices.chance(self.swarm.malformed) {
-            self.spoil(command, &mut request.argv);
+        let request = Request { argv, ..std::mem::take(&mut self.request) };
+        let mut drawn = Drawn { command, request, then: std::mem::take(&mut self.then) };
+        if !drawn.is_symbolic() && self.choices.chance(self.swarm.malformed) {
+            self.spoil(command, &mut drawn.request.argv);
         }
         if self.choices.chance(self.swarm.lower_case) {
-            self.vary_case(&mut request.argv);
+            self.vary_case(&mut drawn.request.argv);
         }
-        if is_costly(&request.argv) {
-            return;
-        }
-        let write = (command.writes || command.blocks).then(|| request.argv.clone());
-        let written: Vec<Key> = write.iter().flat_map(|argv| self.keys_of(command, argv)).collect();
-        // What must follow a request, and what steers the plan, would not survive a repeat.
-        let is_plain = !symbolic && then.is_empty() && request.saves.is_none();
-        let steers = matches!(command.family, Family::Connection | Family::Transactions);
-        if is_plain && !steers && self.queueing.is_none() && self.choices.chance(self.swarm.sweeps)
-        {
-            self.sweep(command, &request.argv, &written);
-        }
+        (!is_costly(&drawn.request.argv)).then_some(drawn)
+    }
+
+    /// The keys that a request may change.
+    pub(super) fn written_by(&self, Drawn { command, request, .. }: &Drawn) -> Vec<Key> {
+        let may_write = command.writes || command.blocks;
+        if may_write { self.keys_of(command, &request.argv) } else { Vec::new() }
+    }
+
+    fn carry_out(&mut self, drawn: Drawn) {
+        let written = self.written_by(&drawn);
+        let Drawn { command, request, then } = drawn;
+        let write = if written.is_empty() { Words::new() } else { request.argv.clone() };
         let may_watch = self.queueing.is_none() && !written.is_empty();
         let watched = may_watch && self.choices.chance(self.swarm.watched);
         if watched {
@@ -220,7 +273,7 @@ impl<'a> Draft<'a> {
                 self.grow(key, 1);
             }
             if self.choices.chance(self.swarm.read_backs) {
-                self.read_back(key, write.as_deref().unwrap_or_default());
+                self.read_back(key, &write);
             }
         }
     }

@@ -10,7 +10,8 @@ use super::swarm::Swarm;
 use super::{TYPES, typed};
 
 /// Plain names first; then names that are empty, binary, long, patterns, or prefixes of each other.
-const NAMES: [&[u8]; 24] = [
+/// The last few are too long for a pattern with many stars.
+const NAMES: [&[u8]; 27] = [
     b"k",
     b"k1",
     b"k2",
@@ -35,8 +36,12 @@ const NAMES: [&[u8]; 24] = [
     b"k:1",
     b"7",
     b"key:with:a:name:that:is:longer:than:most:inline:buffers:are:made:to:hold",
+    &[b'k'; 260],
+    &[b'k'; 4101],
+    &[b'k'; 4100],
 ];
 const PLAIN_NAMES: usize = 12;
+const SHORT_NAMES: usize = 24;
 /// A value of more elements is costly to build and to read.
 pub const LARGE: usize = 50;
 
@@ -68,7 +73,7 @@ impl Sketch {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Keys {
     sketches: Vec<(Key, Sketch)>,
     /// Names not yet handed out, last first.
@@ -95,11 +100,17 @@ impl Draft<'_> {
     pub(super) fn draw_names(&mut self) {
         let odd = self.chance(20);
         let mut names: Vec<Key> =
-            (0..if odd { NAMES.len() } else { PLAIN_NAMES }).rev().map(Key).collect();
+            (0..if odd { SHORT_NAMES } else { PLAIN_NAMES }).rev().map(Key).collect();
         if odd {
             self.shuffle(&mut names);
         }
         self.keys.unused = names;
+    }
+
+    /// The next few keys get very long names, which differ only in length.
+    pub(super) fn lengthen_names(&mut self) {
+        self.keys.unused.extend((SHORT_NAMES..NAMES.len()).map(Key));
+        self.swarm.long_strings = true;
     }
 
     /// A key not used before, while names last.
@@ -110,6 +121,14 @@ impl Draft<'_> {
             return key;
         };
         self.keys.sketches.push((key, Sketch::empty(family)));
+        key
+    }
+
+    /// The plan's first key, which from now on is for this family.
+    pub fn first_key(&mut self, family: Family) -> Key {
+        let first = self.keys.all().next();
+        let key = first.unwrap_or_else(|| self.new_key(family));
+        self.replace(key, family, 0);
         key
     }
 

@@ -3,6 +3,7 @@
 use respcheck_models::{Family, command};
 
 use super::draft::Draft;
+use super::ladders::Ladder;
 use super::{hyperloglog, scan, tours};
 
 /// The families that have blocking commands.
@@ -48,6 +49,10 @@ pub fn draw(g: &mut Draft, number: u64) {
     } else if let Some(family) = tour(37, 101) {
         let length = g.pick(&[300, 1100, 2100, 4200, 5200, 8300, 8300, 17_000]);
         tours::long_members(g, family, length);
+    } else if round(41, 151).is_some()
+        && let ladders @ [_, ..] = &Ladder::all(profile)[..]
+    {
+        g.pick(ladders).draw(g);
     } else if round(211, 11).is_some() {
         expiry(g, &families);
     } else if round(13, 7).is_some() {

@@ -82,6 +82,13 @@ enum Style {
     Mixed,
 }
 
+impl Pool {
+    pub(super) fn plain(of_integers: bool) -> Pool {
+        let rest = if of_integers { Style::Integers { start: 0, step: 1 } } else { Style::Words };
+        Pool { rest, ..Pool::default() }
+    }
+}
+
 impl Draft<'_> {
     pub(super) fn draw_pool(&mut self) {
         let start = if self.chance(50) {
@@ -137,8 +144,10 @@ impl Draft<'_> {
 
     /// A member, field or element that the key is likely to hold. Often it is the last one again.
     pub fn member(&mut self, key: Key) -> Bytes {
-        let span = self.sketch(key).span.max(self.pool.first.len());
+        let span = self.sketch(key).span.max(self.pool.first.len()).max(1);
+        let newcomers = self.swarm.newcomers;
         let member = match (self.below(100), self.pool.last_used.take()) {
+            (choice, _) if choice < newcomers => self.nth_member(span + choice),
             (78..94, Some(last)) => last,
             (94..97, _) => self.odd_string(),
             (choice, _) => {

@@ -8,12 +8,15 @@ mod clock;
 mod cost;
 mod draft;
 mod drills;
+mod exhibit;
 mod keys;
 mod kinds;
+mod ladders;
 mod malformed;
 mod members;
 mod numbers;
 mod patterns;
+mod rota;
 mod swarm;
 mod sweeps;
 mod tours;
@@ -46,13 +49,17 @@ use super::profile::Profile;
 use draft::Draft;
 use drills::Drill;
 use keys::Key;
+use ladders::Ladder;
 use words::Words;
 
 pub fn plan(seed: u64, number: u64, profile: &Profile) -> Plan {
     let mut draft = Draft::new(Choices::seeded(seed, number), profile);
-    match Drill::of(seed, number, profile) {
-        Some(drill) => drill.draw(&mut draft),
-        None => kinds::draw(&mut draft, number),
+    if let Some(drill) = Drill::of(seed, number, profile) {
+        drill.draw(&mut draft);
+    } else if let Some(ladder) = Ladder::of(seed, number, profile) {
+        ladder.draw(&mut draft);
+    } else {
+        kinds::draw(&mut draft, number);
     }
     draft.finish()
 }

@@ -231,6 +231,7 @@ impl Draft<'_> {
     /// How many arguments of one kind a request takes.
     pub fn several(&mut self) -> usize {
         match self.below(100) {
+            choice if choice < self.swarm.crowds => self.swarm.size,
             0..45 => 1,
             45..75 => 2,
             75..96 => 3 + self.below(3),

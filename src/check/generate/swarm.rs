@@ -4,7 +4,7 @@
 use respcheck_models::{Family, command};
 
 use super::draft::Draft;
-use super::members::SHORT_LIMITS;
+use super::members::{Pool, SHORT_LIMITS};
 use super::words::words;
 use super::{Entry, FAMILIES, TYPES};
 
@@ -59,6 +59,10 @@ pub struct Swarm {
     pub malformed: usize,
     /// Of requests that are first sent with many values for one of their numbers.
     pub sweeps: usize,
+    /// Of members that the key does not hold, besides the usual few.
+    pub newcomers: usize,
+    /// Of lists of arguments that are as long as a value.
+    pub crowds: usize,
     /// Of requests whose keywords are not all upper case.
     pub lower_case: usize,
     /// Of writes that are read back. A read can mend or hide a fault, so a few plans do without.
@@ -91,6 +95,20 @@ impl Draft<'_> {
         };
         self.draw_names();
         self.draw_pool();
+    }
+
+    /// Keeps to valid requests on one key, whose members are plain and distinct.
+    pub(super) fn calm_down(&mut self) {
+        let Swarm { resp3, .. } = self.swarm;
+        self.swarm = Swarm {
+            keys: 1,
+            resp3,
+            refills: 100,
+            deadlines: 90,
+            read_backs: 100,
+            ..Swarm::default()
+        };
+        self.pool = Pool::plain(self.chance(25));
     }
 
     /// Draws a few of these families, then some of their commands.

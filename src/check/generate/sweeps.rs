@@ -4,11 +4,9 @@
 
 use std::collections::BTreeSet;
 
-use respcheck_models::Command;
-
-use super::draft::Draft;
+use super::draft::{Draft, Drawn};
 use super::is_costly;
-use super::keys::{Key, LARGE};
+use super::keys::LARGE;
 use super::malformed::options_of_kin;
 use super::numbers::{DOUBTFUL, LIMITS};
 use super::words::{Words, decimal};
@@ -25,8 +23,8 @@ enum Sweep {
 }
 
 impl Draft<'_> {
-    /// `written` are the keys that the request may change.
-    pub(super) fn sweep(&mut self, command: &Command, argv: &Words, written: &[Key]) {
+    pub(super) fn sweep(&mut self, drawn: &Drawn) {
+        let (command, argv, written) = (drawn.command, &drawn.request.argv, self.written_by(drawn));
         let numbers = self.numbers_in(argv);
         if numbers.is_empty() || command.may_block(argv) || self.swarm.size > LARGE {
             return;

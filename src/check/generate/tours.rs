@@ -3,17 +3,14 @@
 //! Chance alone would take too many such plans to bring each command to such a value. So the
 //! families take turns, commands are dealt like cards, and a value that has shrunk is put back.
 
-use respcheck_models::{Bytes, Family};
+use respcheck_models::Family;
 
 use super::draft::Draft;
-use super::keys::{Key, LARGE, Sketch};
-use super::words::words;
-use super::{Entry, TYPES, typed};
+use super::exhibit::Exhibit;
+use super::{Entry, TYPES};
 
 /// A family with few commands goes through them again, to about this many steps.
 const FEWEST_STEPS: usize = 40;
-/// How often a value is built anew on a server that cannot copy it.
-const MOST_REBUILDS: usize = 3;
 
 /// The families that a tour can be about.
 pub fn subjects(families: &[Family]) -> Vec<Family> {
@@ -53,8 +50,7 @@ pub fn large_values(g: &mut Draft, family: Family, size: usize, most_steps: usiz
         exhibits.iter_mut().for_each(|exhibit| exhibit.maintain(g));
         g.perform(entry);
     }
-    // The audit need not read them.
-    exhibits.into_iter().filter_map(|it| it.spare).for_each(|spare| g.send(words!["DEL", spare]));
+    exhibits.into_iter().for_each(|exhibit| exhibit.forget(g));
 }
 
 /// Each of the family's commands as often as its weight, and some generic ones, shuffled.
@@ -74,60 +70,4 @@ fn deal(g: &mut Draft, family: Family) -> Vec<&'static Entry> {
     g.shuffle(&mut deck);
     g.swarm.commands = deck.iter().map(|&entry| (1, entry)).collect();
     deck
-}
-
-/// A key that stays large through a tour.
-struct Exhibit {
-    key: Key,
-    /// What it is when whole.
-    whole: Sketch,
-    /// A key that no command touches, to copy it back from.
-    spare: Option<Bytes>,
-    rebuilds: usize,
-}
-
-impl Exhibit {
-    fn new(g: &mut Draft, family: Family, size: usize) -> Self {
-        let key = g.new_key(family);
-        build(g, key, size);
-        let copies = !is_string(family) && !g.profile.missing.contains("copy");
-        let spare = copies.then(|| [b"spare:", key.name()].concat());
-        spare.iter().for_each(|spare| g.send(words!["COPY", key, spare]));
-        Exhibit { key, whole: g.sketch(key).clone(), spare, rebuilds: 0 }
-    }
-
-    /// Puts the value back if it has shrunk, and now and then anyway, since sketches go stale.
-    fn maintain(&mut self, g: &mut Draft) {
-        let (key, family, size) = (self.key, self.whole.family, g.swarm.size);
-        let holds = g.sketch(key).family;
-        let is_whole = holds == family && g.size(key) >= self.whole.size.min(size) * 3 / 4;
-        let is_cheap = is_string(family) || self.spare.is_some();
-        if is_whole && !g.chance(if is_string(family) { 15 } else { 5 })
-            || !is_cheap && (is_whole || self.rebuilds == MOST_REBUILDS)
-        {
-            return;
-        }
-        // Damage that was done to it must show before it is gone.
-        (typed(holds).read)(g, key);
-        if let Some(spare) = &self.spare {
-            g.send(words!["COPY", spare, key, "REPLACE"]);
-            *g.sketch(key) = self.whole.clone();
-        } else {
-            self.rebuilds += 1;
-            g.send(words!["DEL", key]);
-            g.replace(key, family, 0);
-            build(g, key, size);
-        }
-    }
-}
-
-fn is_string(family: Family) -> bool {
-    matches!(family, Family::String | Family::Bitmap)
-}
-
-/// Bytes cost less than elements, so a long string may be longer still.
-fn build(g: &mut Draft, key: Key, size: usize) {
-    let stretches = is_string(g.sketch(key).family) && size > 20 * LARGE;
-    let times = if stretches { g.pick(&[1, 1, 1, 2, 4, 8, 16]) } else { 1 };
-    g.fill(key, size * times);
 }

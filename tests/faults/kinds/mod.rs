@@ -7,6 +7,7 @@ mod clients;
 mod damage;
 mod large;
 mod later;
+mod narrow;
 mod options;
 mod shapes;
 
@@ -15,7 +16,7 @@ use crate::fault::Fault;
 /// The kind whose fault changes what the server is, and so its plans.
 pub const OPAQUE: &str = "opaque";
 
-pub const KINDS: [(&str, &[Fault]); 10] = [
+pub const KINDS: [(&str, &[Fault]); 11] = [
     ("options", options::FAULTS),
     ("aliasing", aliasing::FAULTS),
     ("boundaries", boundaries::FAULTS),
@@ -26,4 +27,5 @@ pub const KINDS: [(&str, &[Fault]); 10] = [
     ("shapes", shapes::FAULTS),
     ("clients", clients::FAULTS),
     ("later", later::FAULTS),
+    ("narrow", narrow::FAULTS),
 ];

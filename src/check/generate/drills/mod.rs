@@ -12,13 +12,10 @@ use respcheck_models::{Command, Family, command};
 
 use super::draft::Draft;
 use super::probes;
+use super::rota::Rota;
 use crate::check::plan::{Plan, Step};
 use crate::check::profile::Profile;
 
-/// One plan in so many is a drill.
-const PERIOD: u64 = 5;
-/// A prime above the number of probes, so that neighbours in time are far apart in the list.
-const STRIDE: u64 = 7919;
 /// The keys that probes name.
 const KEYS: [&str; 2] = ["k", "k2"];
 
@@ -32,24 +29,9 @@ pub struct Drill {
 }
 
 impl Drill {
-    /// The drill that has this plan's number, if one has. The seed says where the list begins.
+    /// The drill that has this plan's number, if one has.
     pub fn of(seed: u64, number: u64, profile: &Profile) -> Option<Drill> {
-        let round = number / PERIOD;
-        if number % PERIOD != PERIOD - 1 || round >= probes().count() as u64 {
-            return None;
-        }
-        let requests = probes().filter_map(|probe| probe.rsplit("; ").next());
-        let mut list = Vec::from_iter(requests.filter_map(|request| {
-            let words = Probe::from_iter(request.split(' '));
-            Some((command(words[0].as_bytes())?, words))
-        }));
-        list.retain(|(command, _)| {
-            profile.families.contains(&command.family)
-                && !matches!(command.family, Family::Connection | Family::Transactions)
-                && !profile.missing.contains(command.name)
-        });
-        let count = Some(list.len() as u64).filter(|&count| round < count)?;
-        list.truncate(((seed % count + round) * STRIDE % count) as usize + 1);
+        let mut list = Rota::Drills.turn(seed, number, || drilled(profile))?;
         let (command, probe) = list.pop()?;
         list.retain(|(other, _)| other.name == command.name);
         Some(Drill { command, probe, earlier: list.into_iter().map(|(_, it)| it).collect() })
@@ -71,6 +53,21 @@ impl Drill {
     fn keys(&self) -> Range<usize> {
         0..1 + usize::from(self.probe.contains(&KEYS[1]))
     }
+}
+
+/// The last request of each probe that the target can be drilled in.
+pub fn drilled(profile: &Profile) -> Vec<(&'static Command, Probe)> {
+    let requests = probes().filter_map(|probe| probe.rsplit("; ").next());
+    let mut list = Vec::from_iter(requests.filter_map(|request| {
+        let words = Probe::from_iter(request.split(' '));
+        Some((command(words[0].as_bytes())?, words))
+    }));
+    list.retain(|(command, _)| {
+        profile.families.contains(&command.family)
+            && !matches!(command.family, Family::Connection | Family::Transactions)
+            && !profile.missing.contains(command.name)
+    });
+    list
 }
 
 fn starts_a_case(step: &Step) -> bool {

@@ -129,6 +129,14 @@ impl Draft<'_> {
     }
 }
 
+/// Makes the whole stream pending in one group.
+pub fn deliver_all(g: &mut Draft, key: Key) {
+    let (group, consumer, added) = (g.group(key), g.consumer(), g.outline(key).added());
+    g.send(words!["XREADGROUP", "GROUP", &group, consumer, "STREAMS", key, ">"]);
+    let progress = g.outline(key).progress(&group).map(|_| added);
+    g.outline(key).place(&group, progress);
+}
+
 pub fn xgroup(g: &mut Draft) -> Words {
     let key = g.key(Family::Stream);
     match g.below(40) {
@@ -227,7 +235,7 @@ pub fn xpending(g: &mut Draft) -> Words {
         return words![key, group];
     }
     let min_idle = g.chance(40).then(|| ("IDLE", g.min_idle()));
-    let count = if g.chance(40) { 1000 } else { g.count(read) };
+    let count = if g.chance(40) { 1000.max(2 * read as i64) } else { g.count(read) };
     words![key, group, min_idle, g.id_range(key), count, g.chance(45).then(|| g.consumer())]
 }
 

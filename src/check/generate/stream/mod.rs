@@ -6,6 +6,7 @@ mod outline;
 
 pub use outline::Outline;
 
+use super::keys::LARGE;
 use super::prelude::*;
 
 pub const COMMANDS: &[Entry] = &[
@@ -115,6 +116,9 @@ pub fn fill(g: &mut Draft, key: Key, count: usize) {
     for _ in 0..count {
         let (id, fields) = (g.next_id(key), entries::fields(g, key));
         g.send(words!["XADD", key, id, fields]);
+    }
+    if count > LARGE && g.chance(50) {
+        groups::deliver_all(g, key);
     }
 }
 
