@@ -1,5 +1,5 @@
 # docker build -f deploy/Dockerfile -t respcheck .
-FROM rust:1.95-bookworm AS build
+FROM rust:1.100-bookworm AS build
 WORKDIR /source
 COPY . .
 RUN cargo install --locked --path . --root /usr/local

@@ -100,7 +100,7 @@ impl Server {
 
     pub fn resident_bytes(&self) -> Result<f64> {
         let status = fs::read_to_string(format!("/proc/{}/status", self.process.0.id()))?;
-        let size = status.lines().find_map(|line| line.strip_prefix("VmRSS:")?.strip_suffix("kB"));
+        let size = status.lines().find_map(|line| line.strip_circumfix("VmRSS:", "kB"));
         Ok(size.context("/proc shows no VmRSS")?.trim().parse::<f64>()? * 1024.0)
     }
 

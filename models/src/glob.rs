@@ -54,7 +54,8 @@ fn tokens(mut pattern: &[u8]) -> Vec<Token> {
             [b'[', b'^', rest @ ..] => class(rest, true),
             [b'[', rest @ ..] => class(rest, false),
             [b'\\', byte, rest @ ..] | [byte, rest @ ..] => {
-                (Token::Byte { ranges: vec![*byte..=*byte], negated: false }, rest)
+                let only = *byte..=*byte;
+                (Token::Byte { ranges: vec![only], negated: false }, rest)
             }
         };
         tokens.push(token);

@@ -56,7 +56,7 @@ impl LongDouble {
 }
 
 fn without_sign(text: &str) -> &str {
-    text.strip_prefix(['+', '-']).unwrap_or(text)
+    text.trim_prefix(['+', '-'])
 }
 
 fn parse_unsigned(text: &str) -> Option<X87DoubleExtended> {

@@ -62,7 +62,7 @@ impl Reply {
         let is_it = |key: &Reply| key.text().is_some_and(|text| text == name.as_bytes());
         match self {
             Reply::Map(pairs) => pairs.iter().find(|(key, _)| is_it(key)).map(|(_, value)| value),
-            _ => self.items().chunks_exact(2).find(|pair| is_it(&pair[0])).map(|pair| &pair[1]),
+            _ => self.items().as_chunks().0.iter().find(|[key, _]| is_it(key)).map(|[_, it]| it),
         }
     }
 

@@ -86,7 +86,7 @@ impl Walk {
 
     fn observe_collection(&mut self, value: Option<&Value>) {
         let value = value.filter(|value| Some(value.type_name()) == self.value_type);
-        let elements = value.map(|value| value.elements()).unwrap_or_default();
+        let elements = value.map_or_default(|value| value.elements());
         self.owed.retain(|owed| elements.binary_search_by_key(&owed, |element| element.0).is_ok());
         for (element, value) in elements {
             self.see(element, value.filter(|_| !self.scan.no_values));

@@ -1,6 +1,8 @@
 //! What the models accept and refuse, apart from any one command's logic: shapes, dialects, quirks,
 //! time, waiters and cursor walks.
 
+use std::assert_matches;
+
 use respcheck_models::Reply::{Array, Integer, Null, NullArray, NullBulk};
 use respcheck_models::{Bytes, Client, Dialect, Model, Now, Product, Quirk, Reply, Rules, Verdict};
 
@@ -301,7 +303,7 @@ fn what_an_other_server_may_refuse_it_may_refuse_in_place_of_waiting() {
         model.judge_waiter(0, now, &error("ERR no"))
     };
     assert_eq!(verdict(-1), Verdict::Unsure);
-    assert!(matches!(verdict(1), Verdict::Wrong(_)));
+    assert_matches!(verdict(1), Verdict::Wrong(_));
 }
 
 #[test]

@@ -90,7 +90,7 @@ impl Finding {
     /// Its script, put to the kindred commands of these families.
     pub(crate) fn twins(&self, families: &[Family]) -> Vec<Plan> {
         let script = Script::parse(self.script.as_bytes()).ok().filter(|_| self.failed_replays > 0);
-        let twins = script.map_or_else(Vec::new, |it| twins(&it.plan, &self.command, families));
+        let twins = script.map_or_default(|it| twins(&it.plan, &self.command, families));
         vec![twins; if self.caveat().is_some() { FLAKY_TWINS } else { 1 }].concat()
     }
 

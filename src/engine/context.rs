@@ -71,7 +71,7 @@ impl Context<'_> {
             self.session.closing = true;
         } else if command.is_some_and(|command| command.name == "exec") {
             self.session.end_transaction(self.db);
-            let reason = error.text().strip_prefix(b"ERR ").unwrap_or(error.text());
+            let reason = error.text().trim_prefix(b"ERR ");
             self.reply.error(&[b"EXECABORT Transaction discarded because of: ", reason].concat());
         } else {
             self.session.transaction.iter_mut().for_each(|queue| queue.spoil());

@@ -162,7 +162,7 @@ impl Core {
 
     /// What the operator should hear of, such as a torn tail that was dropped.
     pub fn take_notices(&mut self) -> Vec<String> {
-        self.log.as_mut().map(|log| mem::take(&mut log.notices)).unwrap_or_default()
+        self.log.as_mut().map_or_default(|log| mem::take(&mut log.notices))
     }
 
     /// Keeps the order in which requests run and waits end.
@@ -177,7 +177,7 @@ impl Core {
     }
 
     pub fn take_trace(&mut self) -> Vec<Ran> {
-        self.engine.status.trace.as_mut().map(mem::take).unwrap_or_default()
+        self.engine.status.trace.as_mut().map_or_default(mem::take)
     }
 
     /// Checks every structure and index in every database.

@@ -1,5 +1,6 @@
 //! What a whole campaign promises.
 
+use std::assert_matches;
 use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
@@ -50,10 +51,10 @@ fn shards_are_disjoint_and_make_up_the_whole() {
 
 #[test]
 fn a_run_that_checks_nothing_is_an_error() {
-    assert!(matches!(
+    assert_matches!(
         campaign(&Family::ALL, 0).run(Embedded::default()),
         Err(Error::NothingChecked(_))
-    ));
+    );
 }
 
 #[test]
@@ -130,7 +131,7 @@ fn a_wake_up_that_the_models_cannot_foresee_is_no_finding() {
     for text in [trimmed_or_not, first_in_line_or_not] {
         let (mut rig, stop) = (TargetRig::of_engine(), Default::default());
         let result = replay(&mut rig, &script(text), &Baseline::default(), &stop);
-        assert!(matches!(result, Err(Error::Unplayable(_))), "{text}");
+        assert_matches!(result, Err(Error::Unplayable(_)), "{text}");
     }
 }
 

@@ -409,7 +409,7 @@ fn a_transaction_that_only_delays_a_request_is_no_part_of_a_cause() {
 fn shrinking_keeps_to_the_words_of_a_refusal() {
     let refuses = |call: &mut Call| {
         if call.is("lpos") && call.has("rank") {
-            let key = String::from_utf8_lossy(&call.arg(1)).into_owned();
+            let key = String::from_utf8_lossy_owned(call.arg(1));
             call.answer(Reply::Error(format!("ERR cannot rank '{key}'").into()));
         } else if call.is("lpos") {
             call.answer(Reply::Error(b"ERR nothing found".into()));

@@ -1,5 +1,6 @@
 //! Other people's data is safe.
 
+use std::assert_matches;
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -83,7 +84,7 @@ fn stale_counts_and_a_select_that_takes_anything_hide_no_key() {
         }
     });
     borrowed.owner("SET precious 1");
-    assert!(matches!(campaign(&Family::ALL, 10).run(target), Err(Error::NotEmpty { .. })));
+    assert_matches!(campaign(&Family::ALL, 10).run(target), Err(Error::NotEmpty { .. }));
     assert!(!borrowed.was_written_to());
 }
 
@@ -110,7 +111,7 @@ fn a_server_that_cannot_be_shown_to_be_empty_is_refused() {
     ];
     for fault in faults {
         let (borrowed, target) = Borrowed::new(fault);
-        assert!(matches!(campaign(&Family::ALL, 10).run(target), Err(Error::EmptinessUnknown(_))));
+        assert_matches!(campaign(&Family::ALL, 10).run(target), Err(Error::EmptinessUnknown(_)));
         assert!(!borrowed.was_written_to());
     }
 }
@@ -148,7 +149,7 @@ fn an_interrupted_run_cleans_up() {
         }
     });
     let before = borrowed.state();
-    assert!(matches!(campaign.run(target), Err(Error::Interrupted)));
+    assert_matches!(campaign.run(target), Err(Error::Interrupted));
     assert_eq!(borrowed.state(), before);
 }
 
@@ -166,7 +167,7 @@ fn a_key_that_no_plan_named_stops_the_run_and_is_left_alone() {
         call.ask(&["MOVE", "someone-elses", "0"]);
     }
     let error = campaign(&[Family::List], 500).run(target).unwrap_err();
-    assert!(matches!(&error, Error::ForeignKey { key, .. } if key == "someone-elses"), "{error}");
+    assert_matches!(&error, Error::ForeignKey { key, .. } if key == "someone-elses");
     assert_eq!(borrowed.owner("KEYS *"), Reply::Array(vec![Reply::Bulk(b"someone-elses".into())]));
 }
 
@@ -183,7 +184,7 @@ fn a_script_cannot_reach_past_its_keys() {
         let mut rig = TargetRig::meet(Box::new(target), None, &|_| false).unwrap();
         let script = script(&format!("SET mine 1\nMULTI\n{line}\nEXEC"));
         let result = replay(&mut rig, &script, &Baseline::default(), &AtomicBool::new(false));
-        assert!(matches!(result, Err(Error::Unplayable(_))), "{line}");
+        assert_matches!(result, Err(Error::Unplayable(_)), "{line}");
         assert!(!borrowed.was_sent(|sent| sent.contains("mine")));
     }
 }

@@ -17,7 +17,7 @@ impl Shard {
 
     /// Part `index` of `count`, from 0.
     pub fn new(index: u64, count: u64) -> Option<Self> {
-        Some(Shard { index, count: NonZeroU64::new(count)? }).filter(|_| index < count)
+        (index < count).then_some(Shard { index, count: NonZeroU64::new(count)? })
     }
 
     /// The number of this shard's plan in a round. Each round deals the next `count` plans out from

@@ -58,7 +58,7 @@ impl Class {
 
     fn of_text(text: &str) -> Class {
         let is_number = |text: &str| text.parse::<f64>().is_ok();
-        let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
+        let unsigned = text.trim_prefix(['+', '-']);
         match (text.parse::<i128>(), text.parse::<f64>()) {
             (Ok(integer), _) if integer.to_string() != text => Class::LaxNumber,
             (Ok(integer), _) => Class::of_integer(integer),

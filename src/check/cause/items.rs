@@ -28,7 +28,7 @@ pub fn item_positions(command: &Command, argv: &[Bytes]) -> Vec<usize> {
         _ if command.family == Family::Stream => (counted("IDS"), 1),
         _ => (None, 1),
     };
-    first.map_or_else(Vec::new, |first| (first..argv.len()).step_by(width).collect())
+    first.map_or_default(|first| (first..argv.len()).step_by(width).collect())
 }
 
 /// The trait that a request has by the order of its items.

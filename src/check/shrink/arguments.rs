@@ -101,8 +101,7 @@ impl Shrinker<'_> {
     /// XREAD lists its keys and then as many IDs.
     fn drop_paired_keys(&mut self, at: usize) {
         let Some(step) = self.best.get(at) else { return };
-        let keys =
-            step.command().map(|command| command.key_positions(step.argv())).unwrap_or_default();
+        let keys = step.command().map_or_default(|command| command.key_positions(step.argv()));
         if keys.len() > 1
             && keys.last().is_some_and(|last| last + keys.len() + 1 == step.argv().len())
         {

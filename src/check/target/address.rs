@@ -51,7 +51,7 @@ impl FromStr for Address {
         };
         let socket = match url.scheme() {
             "unix" if url.path().len() > 1 && url.host().is_none() => {
-                Socket::Unix(String::from_utf8_lossy(&decode(url.path())).into_owned().into())
+                Socket::Unix(String::from_utf8_lossy_owned(decode(url.path())).into())
             }
             "unix" => return Err(bad("the socket's path must be absolute")),
             "redis" | "rediss" => {

@@ -200,7 +200,7 @@ impl Spawned {
         let (mut file, mut bytes) = (File::open(self.log.path())?, Vec::new());
         file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(length)))?;
         file.read_to_end(&mut bytes)?;
-        Ok(String::from_utf8_lossy(&bytes).into_owned())
+        Ok(String::from_utf8_lossy_owned(bytes))
     }
 
     fn stop(&mut self) {

@@ -178,7 +178,7 @@ fn union<'a>(sets: &[Option<&'a Set>], config: &Config) -> Vec<Entry<'a>> {
 }
 
 fn difference<'a>(sets: &[Option<&'a Set>], config: &Config) -> Vec<Entry<'a>> {
-    sets[0].map_or_else(Vec::new, |first| algebra::difference(first, &existing(&sets[1..]), config))
+    sets[0].map_or_default(|first| algebra::difference(first, &existing(&sets[1..]), config))
 }
 
 /// The sets that exist, each once however often it was named.

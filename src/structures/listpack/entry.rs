@@ -70,7 +70,7 @@ impl<'a> Entry<'a> {
             Entry::Int(int) if (0..i64::from(MEDIUM - TINY_INT)).contains(&int) => {
                 TINY_INT + int as u8
             }
-            Entry::Int(int) => INT + ((64 - (int ^ (int >> 63)).leading_zeros()) / 8) as u8,
+            Entry::Int(int) => INT + ((int ^ (int >> 63)).cast_unsigned().bit_width() / 8) as u8,
             Entry::Bytes(bytes) if bytes.len() < INT.into() => bytes.len() as u8,
             Entry::Bytes(bytes) if bytes.len() <= u16::MAX.into() => MEDIUM,
             Entry::Bytes(_) => LONG,

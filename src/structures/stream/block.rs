@@ -134,8 +134,8 @@ impl Block {
         if tag == OWN_NAMES {
             write_names(&mut self.bodies, pairs);
         }
-        for pair in pairs.chunks_exact(2) {
-            write(&mut self.bodies, pair[1]);
+        for [_, value] in pairs.as_chunks().0 {
+            write(&mut self.bodies, value);
         }
         Step::between(self.last, id).write(&mut self.heads);
         token::push(&mut self.heads, tag, (self.bodies.len() - start) as u64);

@@ -3,7 +3,7 @@
 use std::iter;
 use std::ops::RangeInclusive;
 
-use super::bucket::{Bucket, SLOTS};
+use super::bucket::Bucket;
 use super::buckets::Buckets;
 use super::{Hasher, Keyed};
 use crate::structures::{Invalid, invariant};
@@ -155,8 +155,8 @@ impl<T: Keyed> Segment<T> {
         let mut len = 0;
         for (at, bucket) in self.buckets.iter().enumerate() {
             invariant!(bucket.tags_mark_the_free_slots(), "{name}: bucket {at} has a stray tag");
-            for slot in 0..SLOTS {
-                let Some(entry) = &bucket.entries[slot] else { continue };
+            for (slot, entry) in bucket.entries.iter().enumerate() {
+                let Some(entry) = entry else { continue };
                 let hash = hasher.hash(entry.key());
                 invariant!(
                     self.hashes().contains(&hash)

@@ -51,7 +51,7 @@ impl Position {
             let digit = |place: u64| {
                 b"0123456789bcdefghjkmnpqrstuvwxyz"[(bits >> (47 - 5 * place)) as usize % 32]
             };
-            (0..10).map(digit).chain([b'0']).map(char::from).collect()
+            (0..10).map(digit).chain(*b"0").map(char::from).collect()
         })
     }
 

@@ -127,7 +127,7 @@ pub fn xtrim(call: &mut Call, args: &mut Args) -> Outcome {
     let options = Options::parse(args, false)?;
     args.end()?;
     options.check_limit(true)?;
-    let (sure, optional) = find(call, key)?.map(|it| options.victims(it)).unwrap_or_default();
+    let (sure, optional) = find(call, key)?.map_or_default(|it| options.victims(it));
     let (least, most) = (sure.len() as i64, (sure.len() + optional.len()) as i64);
     let count = call.reply.and_then(Reply::integer).unwrap_or(0).clamp(least, most);
     for id in sure.into_iter().chain(optional).take(count as usize) {

@@ -23,7 +23,7 @@ struct Hit<'a> {
 pub fn search(ctx: &mut Context, argv: Argv, form: Form) -> Result {
     let set = ctx.db.get::<SortedSet>(argv[form.source()])?;
     let query = Query::parse(argv, form, set)?;
-    let hits = set.zip(query.area()).map_or(Vec::new(), |(set, area)| find(set, &area, &query));
+    let hits = set.zip(query.area()).map_or_default(|(set, area)| find(set, &area, &query));
     let Some(destination) = query.destination else {
         ctx.reply.array(hits.len());
         hits.iter().for_each(|hit| write_hit(&mut ctx.reply, hit, &query));

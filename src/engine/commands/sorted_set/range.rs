@@ -163,7 +163,7 @@ pub fn list(ctx: &mut Context, argv: Argv, fixed: Option<(By, bool)>) -> Result 
 pub fn zrangestore(ctx: &mut Context, argv: Argv) -> Result {
     let query = Query::parse(&argv[3..], None, true)?;
     let source = ctx.db.get::<SortedSet>(argv[2])?;
-    let members = source.map_or(Vec::new(), |set| set.range(query.ranks(set)).collect());
+    let members: Vec<_> = source.map_or_default(|set| set.range(query.ranks(set)).collect());
     let result = SortedSet::from_sorted(&members, ctx.config);
     store_result(ctx, argv[1], result)?;
     if query.by == By::Lex {
