@@ -43,7 +43,14 @@ impl Ledger {
     }
 
     pub fn excuse(&mut self, cause: Cause, reason: Option<String>) {
+        if let Some(finding) = self.findings.get_mut(&cause) {
+            (finding.known, finding.reason) = (true, reason.clone());
+        }
         self.excused.insert(cause, reason);
+    }
+
+    pub fn excuses(&self, cause: &Cause) -> bool {
+        self.excused.contains_key(cause)
     }
 
     pub fn alias(&mut self, today: Cause, listed: Cause) {

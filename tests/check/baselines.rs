@@ -81,6 +81,19 @@ fn the_entry_of_a_fixed_bug_hides_no_other_with_the_same_cause() {
     assert_eq!((summary.new_findings().count(), summary.stale.len()), (0, 0));
 }
 
+#[test]
+fn an_entry_that_passes_only_on_a_fresh_server_still_excuses_its_bug() {
+    thread_local!(static ADDS: Cell<usize> = const { Cell::new(0) });
+    let summary = check(1, &accepted(), |call| {
+        ADDS.set(ADDS.get() + usize::from(call.is("zadd")));
+        if ADDS.get() > 100 {
+            first_bug(call);
+        }
+    });
+    let known = Vec::from_iter(summary.findings.iter().map(|finding| finding.known));
+    assert_eq!((known, summary.stale), (vec![true], vec![]));
+}
+
 const ENTRY: &str = "[[bug]]\ncommand = 'zadd'\nwhen = ['CH', 'existing key']\nsymptom = 'no error'\nservers = ['redis 7.0-7.4.7']\nscript = '''\nZADD k CH 1 1\n'''\n";
 
 #[test]

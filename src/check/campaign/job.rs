@@ -263,6 +263,9 @@ impl Job<'_> {
             let (known, trails) = ((*known).clone(), self.shared.trails.clone());
             let mut investigator = Investigator { rig: &mut *self.rig, known, trails, stop };
             let outcome = investigator.investigate(run, failure, is_doubtful)?;
+            if let Some((Finding { cause, .. }, _)) = &outcome {
+                self.shared.campaign.reconsider(self.rig, cause, || self.shared.ledger())?;
+            }
             self.shrinking += started.elapsed();
             let mut ledger = self.shared.ledger();
             let mut is_news = false;

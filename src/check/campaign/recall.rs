@@ -1,5 +1,7 @@
 //! Starts a campaign from what its baseline says.
 
+use std::ops::DerefMut;
+
 use super::Campaign;
 use crate::check::Error;
 use crate::check::cause::Cause;
@@ -41,6 +43,27 @@ impl Campaign {
             }
         }
         Ok((ledger, stale))
+    }
+
+    /// Replays the entries of this cause that were taken for fixed. A read of stale memory can pass on
+    /// a fresh server every time, and fail on one that has been used.
+    pub(super) fn reconsider<Guard: DerefMut<Target = Ledger>>(
+        &self,
+        rig: &mut dyn Rig,
+        found: &Cause,
+        ledger: impl Fn() -> Guard,
+    ) -> Result<(), Error> {
+        let identity = rig.survey().identity.clone();
+        for entry in self.baseline.entries_for(&identity).filter(|it| it.cause.covers(found)) {
+            if !ledger().excuses(&entry.cause)
+                && let Today::Fails(finding) = reproduce(rig, entry, &self.stop)?
+            {
+                let mut ledger = ledger();
+                ledger.excuse(entry.cause.clone(), entry.reason.clone());
+                note_again(&mut ledger, &entry.cause, *finding);
+            }
+        }
+        Ok(())
     }
 }
 
