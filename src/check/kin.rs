@@ -165,7 +165,8 @@ fn without_store(argv: &[Bytes]) -> Option<Vec<Bytes>> {
     Some([&argv[..at], argv.get(at + 2..)?].concat())
 }
 
-/// XREAD and XREADGROUP have their own words for new entries, and only one needs a group.
+/// XREAD and XREADGROUP have their own words for new entries, and only one needs a group. XREAD waits
+/// after any ID, and XREADGROUP only for new entries.
 fn regroup(twin: &mut Plan, at: usize) {
     let (old, new) = match twin[at].command().map(|command| command.name) {
         Some("xread") => (b">", b"$"),
@@ -174,6 +175,10 @@ fn regroup(twin: &mut Plan, at: usize) {
     };
     while let Some(position) = twin[at].argv().iter().position(|word| word == old) {
         twin[at].set(position, new);
+    }
+    let (argv, streams) = (twin[at].argv(), twin[at].keys().len());
+    if new == b">" && argv.iter().any(|word| word == b"BLOCK") {
+        (argv.len() - streams..argv.len()).for_each(|position| twin[at].set(position, new));
     }
     let create = |key| {
         let words = [b"XGROUP", &b"CREATE"[..], key, b"a", b"0", b"MKSTREAM"];
@@ -246,6 +251,7 @@ mod tests {
             spelt("XREAD STREAMS k $", "xread"),
             ["XGROUP CREATE k a 0 MKSTREAM; XREADGROUP GROUP a b STREAMS k >"]
         );
+        assert!(spelt("XREAD BLOCK 1 STREAMS k 1", "xread")[0].ends_with("BLOCK 1 STREAMS k >"));
         assert!(spelt("ZADD k 1 a; LPOP k", "lpop").contains(&"RPUSH k a; ZPOPMIN k".into()));
     }
 

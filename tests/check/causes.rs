@@ -680,3 +680,15 @@ fn a_failure_that_is_seen_once_after_known_damage_is_in_doubt() {
         assert_eq!(run.casts_doubt_on(&run.failures[0], &known), is_in_doubt, "{write}");
     }
 }
+
+#[test]
+fn a_blocking_command_that_exec_does_not_answer_is_at_fault() {
+    let follows_a_pop = std::cell::Cell::new(false);
+    let target = Faulty::new(move |call| {
+        if follows_a_pop.replace(call.is("blpop")) && call.is("exec") {
+            *call.reply() = Reply::Array(Vec::new());
+        }
+    });
+    let expected = [Some("BLPOP (in a transaction): blocks".to_owned())];
+    assert_eq!(causes(target, &["MULTI; BLPOP k 1; EXEC"]), expected);
+}

@@ -52,14 +52,14 @@ impl Case<'_> {
             && last.command().is_some_and(|command| has_options_reversed(command, last.argv()))
     }
 
-    /// Whether its script ends with a request that should be refused.
+    /// Whether its script ends with a request that should be refused, in a transaction or not.
     pub fn is_due_an_error(self) -> bool {
         let mut model = Model::new(Rules::reference());
         let silence = |step: &Step| model.judge(step.client, step.argv(), Now::at(EPOCH), None);
         let steps = self.steps();
         let verdicts =
             Vec::from_iter(steps.iter().filter(|it| it.request().is_some()).map(silence));
-        matches!(verdicts.last(), Some(Verdict::Wrong(due)) if due.expected.starts_with("(error)"))
+        matches!(verdicts.last(), Some(Verdict::Wrong(due)) if due.expected.trim_prefix('[').starts_with("(error)"))
     }
 
     /// The odd values that the script's other writes store.
@@ -371,6 +371,10 @@ mod tests {
             [
                 "bzmpop (COUNT, MAX|MIN) no error =  = ERR = nil",
                 "bzmpop (COUNT, MAX|MIN, zero) blocks = BZMPOP 0 1 k COUNT 1 MIN = a reply = none",
+            ],
+            [
+                "blmpop (COUNT, LEFT, zero) no error =  = ERR = nil",
+                "blmpop (COUNT, LEFT, in a transaction, zero) blocks = MULTI; BLMPOP 1 1 k LEFT COUNT 0; EXEC = a = b",
             ],
             [
                 r#"blpop () wrong value =  = ["k", ""] = ["k", (nil)]"#,

@@ -7,7 +7,9 @@ use respcheck_models::Quirk;
 use super::quarry::Quarry;
 use super::{Investigator, Sighting};
 use crate::check::Error;
-use crate::check::cause::{Cause, EITHER, IN_TRANSACTION, RESP3, Traits, keyword, keywords};
+use crate::check::cause::{
+    Cause, EITHER, IN_TRANSACTION, RESP3, Traits, WRONG_VALUE, keyword, keywords,
+};
 use crate::check::finding::Finding;
 use crate::check::generate::is_costly;
 use crate::check::run::{Executed, Failure, Run};
@@ -132,12 +134,16 @@ fn watch_traits(run: &Run) -> impl Iterator<Item = String> {
     traits.into_iter().filter(|(holds, _)| *holds).map(|(_, name)| name.into())
 }
 
-/// If an EXEC ends the conversation, the last request that it needs to have queued.
+/// The last request that an EXEC needs to have queued, if the EXEC ends the conversation, or has no
+/// reply for a command that can block.
 fn queued_fault(Sighting { run, failure }: &Sighting) -> Option<(Cause, usize)> {
-    let at = failure
-        .request
-        .checked_sub(1)
-        .filter(|_| failure.fatal && failure.sign.command == "exec")?;
-    let traits = run.trace[at].traits.clone().filter(|traits| traits.contains(IN_TRANSACTION))?;
-    Some((Cause::new(run.trace[at].name(), traits, &failure.sign.symptom), at))
+    let at = failure.request.checked_sub(1).filter(|_| failure.sign.command == "exec")?;
+    let queued = &run.trace[at];
+    let traits = queued.traits.clone().filter(|traits| traits.contains(IN_TRANSACTION))?;
+    let is_unanswered = failure.got == "[]" && failure.sign.symptom == WRONG_VALUE;
+    let symptom = match failure.fatal {
+        true => failure.sign.symptom.as_str(),
+        false => (is_unanswered && queued.command?.blocks).then_some("blocks")?,
+    };
+    Some((Cause::new(queued.name(), traits, symptom), at))
 }
