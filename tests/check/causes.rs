@@ -683,12 +683,26 @@ fn a_failure_that_is_seen_once_after_known_damage_is_in_doubt() {
 
 #[test]
 fn a_blocking_command_that_exec_does_not_answer_is_at_fault() {
-    let follows_a_pop = std::cell::Cell::new(false);
-    let target = Faulty::new(move |call| {
-        if follows_a_pop.replace(call.is("blpop")) && call.is("exec") {
+    let target = Faulty::new(|call| {
+        if call.is("exec") && matches!(call.reply().items(), [only] if only.is_null()) {
             *call.reply() = Reply::Array(Vec::new());
         }
     });
     let expected = [Some("BLPOP (in a transaction): blocks".to_owned())];
     assert_eq!(causes(target, &["MULTI; BLPOP k 1; EXEC"]), expected);
+}
+
+#[test]
+fn a_lost_wake_up_is_not_shrunk_into_a_write_that_is_refused() {
+    let target = Faulty::new(|call| {
+        if call.is("zunionstore") && call.on_key("TYPE", 3) == Reply::Simple(b"set".into()) {
+            call.answer(Reply::Error(b"WRONGTYPE".into()));
+        } else if call.is("zunionstore") {
+            let size = call.on_key("ZCARD", 3);
+            call.answer(size);
+        }
+    });
+    let text = "ZADD y 1 a; #! client 1; BZPOPMIN z 0; #! client 0; ZUNIONSTORE z 1 y";
+    let finding = findings(target, &[text]).remove(0).unwrap();
+    assert!(finding.script.contains("ZADD"), "{finding}");
 }

@@ -287,7 +287,7 @@ impl Investigator<'_> {
         quarry: &mut Quarry,
         is_doubtful: bool,
     ) -> Result<Replays, Error> {
-        let is_fault = quarry.care == Care::Pinning;
+        let is_fault = quarry.care >= Care::LockStep;
         let tries = if is_fault || is_doubtful { 2 } else { FLAKY_TRIES };
         let mut replays = self.replay(plan, quarry, tries, Until::Failure)?;
         if replays.last.is_none() && is_fault {

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::{SHRINK_TIME, SUSPICION};
-use crate::check::cause::{Known, UNEXPECTED_ERROR, ends_the_server};
+use crate::check::cause::{Known, LOST_WAKE_UP, UNEXPECTED_ERROR, ends_the_server};
 use crate::check::run::{Care, Failure, Run};
 use crate::check::session::HANG;
 
@@ -33,7 +33,12 @@ impl Quarry {
             pinned: !failure.fatal,
             explained: run.is_explained(failure, known),
             owned,
-            care: if failure.fatal { Care::Pinning } else { Care::Describing },
+            care: match &*failure.sign.symptom {
+                _ if !failure.fatal => Care::Describing,
+                // After a write that was wrongly refused, a client is right to wait.
+                LOST_WAKE_UP | "blocks" => Care::LockStep,
+                _ => Care::Pinning,
+            },
             patience: if failure.is_silence() || (owned && (failure.fatal || known.hangs)) {
                 SUSPICION
             } else if owned {
@@ -47,7 +52,7 @@ impl Quarry {
 
     /// From now on, only what is like this failure will do.
     pub fn narrow(&mut self, seen: &Failure, tries: u32) {
-        self.pinned |= self.care == Care::Pinning;
+        self.pinned |= self.care >= Care::LockStep;
         (self.failure, self.tries) = (seen.clone(), tries);
         if seen.is_silence() {
             self.patience = if self.owned { HASTY } else { CAREFUL };
