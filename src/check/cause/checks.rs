@@ -36,6 +36,7 @@ impl Case<'_> {
             pair.is_one_missing_check()
                 || pair.is_one_form()
                 || pair.is_one_leftover()
+                || pair.is_one_missing_key()
                 || pair.is_one_damage()
                 || pair.is_one_wrong_reply()
                 || pair.trips_over_the_same_data()
@@ -164,6 +165,16 @@ impl Pair<'_> {
         let [first, second] = [self.0, self.1].map(shows_a_key);
         outlives_a_zero && (first || second) && self.same(other_options) && self.same(values)
             || first && second && self.same(|it| it.when.clone())
+    }
+
+    /// Any read shows that a key is not there.
+    fn is_one_missing_key(&self) -> bool {
+        let lacks_a_key = |it: Case| match it.cause.shown_by.as_deref() {
+            Some("pttl") => it.got == "-2",
+            Some("keys") => it.got.matches('"').count() < it.expected.matches('"').count(),
+            _ => false,
+        };
+        lacks_a_key(self.0) && lacks_a_key(self.1) && self.same(|it| it.when.clone())
     }
 
     /// One read or another shows it, or one field or another, or the reply that is stored.
@@ -377,6 +388,10 @@ mod tests {
                 "blmpop (COUNT, LEFT, in a transaction, zero) blocks = MULTI; BLMPOP 1 1 k LEFT COUNT 0; EXEC = a = b",
             ],
             [
+                "pfmerge () wrong value <pttl> =  = -1 = -2",
+                r#"pfmerge () wrong value <keys> =  = ["k"] = []"#,
+            ],
+            [
                 r#"blpop () wrong value =  = ["k", ""] = ["k", (nil)]"#,
                 r#"blpop (empty argument) wrong value =  = ["", "a"] = [(nil), "a"]"#,
             ],
@@ -423,6 +438,10 @@ mod tests {
             ],
         ];
         let apart = [
+            [
+                "pfmerge () wrong value <pttl> =  = -1 = -2",
+                r#"pfmerge () wrong value <keys> =  = [] = ["k"]"#,
+            ],
             [
                 "copy (key: stream) wrong value in idmp-maxsize <xinfo> =  = a = b",
                 "copy (key: stream) wrong value in entries-read <xinfo> =  = c = d",
