@@ -87,6 +87,7 @@ fn every_seed_climbs_each_ladder_early() {
                 assert!(sends(name, &has_rung), "seed {seed} lacks {name} with {rung}");
             }
         }
+        assert!(sends("LPOP", &|argv| argv.iter().any(|it| it == b"RANK")), "seed {seed}");
         assert!(sends("LLEN", &|argv| argv[1].len() > 4096), "seed {seed} has no long key");
         let is_long = |plan: &Vec<Step>| {
             let mut stretches = plan.split(|step| step.argv() == [b"MULTI"]).skip(1);

@@ -40,7 +40,7 @@ type Place = (Option<&'static str>, usize);
 
 #[derive(Clone, Copy)]
 pub enum Ladder {
-    /// The numbers in a command's requests.
+    /// The numbers in a command's requests, and the options of its kin.
     Numbers(&'static Entry),
     /// Each of a family's commands, on a value of exactly each size.
     Sizes(Family, &'static [i64]),
@@ -113,6 +113,10 @@ fn numbers(g: &mut Draft, entry: &'static Entry) {
         while let Some(drawn) =
             g.draw_until(entry, |g, drawn| places(g, drawn).any(|it| !climbed.contains(&it.0)))
         {
+            if size == SMALL && climbed.is_empty() {
+                g.sweep_options(&drawn);
+                exhibit.restore(g);
+            }
             for (place, at) in Vec::from_iter(places(g, &drawn)) {
                 if climbed.insert(place) {
                     climb(g, &drawn, at);

@@ -24,7 +24,7 @@ enum Sweep {
 
 impl Draft<'_> {
     pub(super) fn sweep(&mut self, drawn: &Drawn) {
-        let (command, argv, written) = (drawn.command, &drawn.request.argv, self.written_by(drawn));
+        let (command, argv) = (drawn.command, &drawn.request.argv);
         let numbers = self.numbers_in(argv);
         if numbers.is_empty() || command.may_block(argv) || self.swarm.size > LARGE {
             return;
@@ -37,6 +37,22 @@ impl Draft<'_> {
             (positions, Sweep::Positions),
             (3, Sweep::Options),
         ]);
+        let at = match sweep {
+            Sweep::Options => self.pick(&[2, argv.len()]),
+            _ => self.pick(&numbers),
+        };
+        self.sweep_at(drawn, sweep, at);
+    }
+
+    /// Each option of the command's kin, after the key and at the end.
+    pub(super) fn sweep_options(&mut self, drawn: &Drawn) {
+        for at in BTreeSet::from([2, drawn.request.argv.len()]) {
+            self.sweep_at(drawn, Sweep::Options, at);
+        }
+    }
+
+    fn sweep_at(&mut self, drawn: &Drawn, sweep: Sweep, at: usize) {
+        let (command, argv, written) = (drawn.command, &drawn.request.argv, self.written_by(drawn));
         let reach = self.swarm.size.min(12) as i64 + 2;
         let mut values: Words = match sweep {
             Sweep::Doubtful => DOUBTFUL.iter().map(|&text| text.into()).collect(),
@@ -48,10 +64,6 @@ impl Draft<'_> {
         };
         values.dedup();
         self.shuffle(&mut values);
-        let at = match sweep {
-            Sweep::Options => self.pick(&[2, argv.len()]),
-            _ => self.pick(&numbers),
-        };
         for value in values {
             let mut variant = argv.clone();
             variant.splice(at..at + usize::from(sweep != Sweep::Options), [value]);
